@@ -1,0 +1,273 @@
+"""Keeping the store's rows in step with esper's entities, at a cost that follows what changed."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from collections.abc import Iterable
+from itertools import compress, repeat
+from operator import is_not
+from typing import TYPE_CHECKING, Any
+
+import esper
+import numpy as np
+
+from . import data, esper_tables
+from .compiled.columns import Array
+from .esper_tables import holders
+from .extras import Body, Kinematic, Target
+from .flock import Flock
+from .handle import LOOSE, Handle, loose_counts
+from .membership import FlockMember, FormationSlot
+from .motion import Heading, Position, Velocity
+
+if TYPE_CHECKING:
+    from .store import Store
+
+_ESSENTIAL: tuple[type[Handle], ...] = (Position, Velocity, FlockMember)
+_ON_EVERY_BOID = (*_ESSENTIAL, Heading)
+_AUDITED_A_STEP = 256
+_PATIENCE = 30  # steps for which a FlockMember may wait for the rest of its boid
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+class Binder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._boids: set[int] = set()
+        self._handles: dict[type[Handle], list[Any]] = {kind: [] for kind in _ON_EVERY_BOID}  # by key
+        self.worn: dict[type[Handle], dict[int, Any]] = {Body: {}, Target: {}, Kinematic: {}}  # by entity
+        self._slots: dict[int, FormationSlot] = {}
+        self._incomplete: dict[int, float] = {}  # the step at which to warn of each
+        self._seen: object = None
+        self._seen_dying: set[int] = set()
+        self._unaudited = 0
+        self.changes = 0
+        with esper_tables.in_world(store.world):
+            self._database = esper_tables.database_token()
+
+    def sync(self, admit: bool = True) -> None:
+        if esper_tables.change_token() is self._seen and esper_tables.dying() == self._seen_dying:
+            return
+        self.changes += 1
+        if esper_tables.database_token() is not self._database:
+            self._database = esper_tables.database_token()
+            self.forget_everything(for_good=False)
+        dying = esper_tables.dying()
+        self._drop(self._boids - holders(FlockMember) | dying & self._boids)
+        self._drop_orphans(dying)
+        if not admit:
+            return
+        for kind in _ON_EVERY_BOID:
+            if loose_counts[kind] != len(holders(kind)) - len(self._boids):
+                self._inspect(kind, slice(None))
+        for mirror in self._store.mirrors.values():
+            mirror.complete()
+        self._admit(dying)
+        for kind in (*self.worn, *data.kinds.values()):
+            self._match_optional(kind)
+        self._unaudited = len(self._boids)
+        self._seen, self._seen_dying = esper_tables.change_token(), set(dying)
+
+    def each_step(self) -> None:
+        """Checks that can wait: warn of half-made boids, and look for components that changed places.
+
+        No count shows one boid's component put on another, so after any change all are looked at, a few a step.
+        """
+        if self._unaudited:
+            rows = slice(max(self._unaudited - _AUDITED_A_STEP, 0), self._unaudited)
+            self._unaudited = rows.start
+            for kind in _ESSENTIAL:
+                self._inspect(kind, rows)
+        for entity, due in self._incomplete.items():
+            if due <= self._store.clock.steps:
+                self._incomplete[entity] = np.inf
+                lacks = " or ".join(kind.__name__ for kind in _ESSENTIAL if entity not in holders(kind))
+                warnings.warn(
+                    f"entity {entity} has a FlockMember but no ecsflock {lacks}, so it is not a boid; "
+                    "add that, or name your own position component to sim.mirror",
+                    stacklevel=2,
+                )
+
+    # Arrivals
+
+    def create(self, rows: Array, keys: list[int]) -> list[int]:
+        """Make an entity for each of these filled rows."""
+        store = self._store
+        handles = [kind._bound(store, keys) for kind in _ON_EVERY_BOID]
+        entities = list(map(esper.create_entity, *handles))
+        self._register(entities, rows, keys, handles)
+        self._seen = esper_tables.change_token()
+        return entities
+
+    def _register(self, entities: list[int], rows: Array, keys: list[int], handles: list[list[Any]]) -> None:
+        self._store.boids.entity[rows] = entities
+        self._store.key_of.update(zip(entities, keys, strict=True))
+        self._boids.update(entities)
+        for by_key, new in zip(self._handles.values(), handles, strict=True):
+            by_key.extend(repeat(None, max(keys, default=0) + 1 - len(by_key)))
+            for key, handle in zip(keys, new, strict=True):
+                by_key[key] = handle
+
+    def _admit(self, dying: set[int]) -> None:
+        """Give rows to entities that the game has made into boids."""
+        store, members = self._store, holders(FlockMember)
+        waiting = members - self._boids - dying if len(members) > len(self._boids) else set()
+        entities = sorted(waiting & holders(Position) & holders(Velocity))
+        due = store.clock.steps + _PATIENCE
+        self._incomplete = {entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)}
+        if not entities:
+            return
+        carried = [esper_tables.entities()[entity] for entity in entities]
+        for entity, components in zip(entities, carried, strict=True):
+            for kind in _ESSENTIAL:
+                components[kind]._check(store, entity)
+        rows, keys = store.append(len(entities))
+        boids = store.boids
+        boids.position[rows] = [(*c[Position]._values(), 0.0)[: store.dims] for c in carried]
+        boids.velocity[rows] = [(*c[Velocity]._values(), 0.0)[: store.dims] for c in carried]
+        boids.heading[rows] = headings_of(boids.velocity[rows], rows)
+        recruits: dict[Flock, list[tuple[int, int]]] = {}
+        for row, components in zip(rows.tolist(), carried, strict=True):
+            flock, rank = components[FlockMember]._values()
+            recruits.setdefault(flock, []).append((row, rank))
+        handles = [
+            [self._adopt(entity, c[kind], key) for entity, c, key in zip(entities, carried, keys, strict=True)]
+            for kind in _ESSENTIAL
+        ]
+        headings = Heading._bound(store, keys)
+        for index, (entity, components) in enumerate(zip(entities, carried, strict=True)):
+            if Heading in components:
+                headings[index] = self._claim(entity, components[Heading], keys[index])
+            else:
+                esper.add_component(entity, headings[index])
+        self._register(entities, rows, keys, [*handles, headings])
+        for flock, pairs in recruits.items():
+            store.enlist(np.array([row for row, _ in pairs]), flock, np.array([rank for _, rank in pairs]))
+
+    def _unshared(self, entity: int, handle: Handle) -> Handle:
+        """One component given to several boids: each after the first gets a copy."""
+        if handle._key != LOOSE:
+            handle = copy.copy(handle)
+            esper.add_component(entity, handle)
+        return handle
+
+    def _adopt(self, entity: int, handle: Handle, key: int) -> Handle:
+        handle = self._unshared(entity, handle)
+        handle._attach(self._store, key)
+        return handle
+
+    def _claim(self, entity: int, handle: Handle, key: int) -> Handle:
+        handle = self._unshared(entity, handle)
+        handle._write(self._store, self._store.row_of[key])
+        return self._adopt(entity, handle, key)
+
+    # Replacements
+
+    def _inspect(self, kind: type[Handle], rows: slice) -> None:
+        """Find the boids whose component of this kind is no longer the one that we hold."""
+        store, held = self._store, self._handles[kind]
+        entities, keys = store.boids.entity[rows].tolist(), store.boids.key[rows].tolist()
+        present = _components(entities, kind)
+        changed = list(compress(zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys))))
+        for entity, _, new in changed:
+            if new is not None:
+                new._check(store, entity)
+        replaced = [change for change in changed if change[2] is not None or kind is Heading]
+        for _, key, _ in replaced:
+            held[key]._release()
+        for entity, key, new in replaced:
+            if new is None:
+                esper.add_component(entity, new := copy.copy(held[key]))
+            held[key] = self._claim(entity, new, key)
+        self._drop({entity for entity, _, new in changed if new is None and kind is not Heading})
+
+    def _match_optional(self, kind: type[Handle]) -> None:
+        store, worn, listed = self._store, self.worn.setdefault(kind, {}), holders(kind)
+        if len(listed) == len(worn) and not (listed and loose_counts[kind]):
+            return
+        wearers = list(worn)
+        for entity in compress(wearers, list(map(is_not, _components(wearers, kind), worn.values()))):
+            handle = worn.pop(entity)
+            handle._release()
+            handle._erase(store, store.row_of[store.key_of[entity]])
+        for entity in sorted(listed.difference(worn) & self._boids):
+            handle = esper.component_for_entity(entity, kind)
+            handle._check(store, entity)
+            worn[entity] = self._claim(entity, handle, store.key_of[entity])
+
+    def give(self, kind: type[Handle], rows: Array) -> None:
+        """Add a component to the entities of rows that already hold its values."""
+        worn = self._slots if kind is FormationSlot else self.worn.setdefault(kind, {})
+        boids = self._store.boids
+        pairs = zip(boids.entity[rows].tolist(), boids.key[rows].tolist(), strict=True)
+        lacking = {entity: key for entity, key in pairs if entity not in worn}
+        for entity, handle in zip(lacking, kind._bound(self._store, list(lacking.values())), strict=True):
+            if entity in esper_tables.entities():  # a processor may have deleted it in this very step
+                esper.add_component(entity, handle)
+                worn[entity] = handle
+
+    def take_slots(self, entities: Array) -> None:
+        if self._slots:
+            with esper_tables.in_world(self._store.world):
+                for entity in self._slots.keys() & entities.tolist():
+                    self._take_slot(entity)
+
+    def _take_slot(self, entity: int) -> None:
+        slot = self._slots.pop(entity)
+        slot._release()
+        if esper.try_component(entity, FormationSlot) is slot:
+            esper.remove_component(entity, FormationSlot)
+
+    # Departures
+
+    def _drop(self, entities: Iterable[int]) -> None:
+        """Take rows away. Components that the game has kept hold their last values."""
+        keys = []
+        for entity in entities:
+            self._boids.remove(entity)
+            keys.append(key := self._store.key_of.pop(entity))
+            for by_key in self._handles.values():
+                by_key[key]._release()
+                by_key[key] = None
+            for worn in self.worn.values():
+                if entity in worn:
+                    worn.pop(entity)._release()
+            if entity in self._slots:
+                self._take_slot(entity)
+        if keys:
+            self._store.remove(keys)
+
+    def _drop_orphans(self, dying: set[int]) -> None:
+        """Remove flocks whose own entity the game has deleted."""
+        flocks = self._store.roster.by_entity
+        for entity in sorted(flocks.keys() - holders(Flock) | dying & flocks.keys()):
+            self.remove_flock(flocks[entity])
+
+    def remove_flock(self, flock: Flock) -> None:
+        members = self._store.boids.entity[self._store.members(flock.index)].tolist()
+        self._drop(members)
+        for entity in members:
+            esper_tables.delete_now(entity)
+        if esper.try_component(flock.entity, Flock) is flock:
+            esper_tables.delete_now(flock.entity)
+        self._store.roster.retire(flock, for_good=True)
+
+    def forget_everything(self, for_good: bool) -> None:
+        self._drop(list(self._boids))
+        for flock in list(self._store.roster.values()):
+            self._store.roster.retire(flock, for_good)
+
+
+def _components(entities: list[int], kind: type) -> list[Any]:
+    """Each entity's component of this kind, or None. Made of `map`s, so that the loop runs in C."""
+    return list(map(dict.get, map(esper_tables.entities().__getitem__, entities), repeat(kind)))
+
+
+def headings_of(velocities: Array, rows: Array) -> Array:
+    """Along each velocity. Boids at rest fan out, so that they do not all set off the same way."""
+    speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
+    headings = velocities / np.maximum(speeds, 1e-300)[:, None]
+    still = np.flatnonzero(speeds == 0)
+    headings[still, 0], headings[still, 1] = np.cos(rows[still] * _GOLDEN_ANGLE), np.sin(rows[still] * _GOLDEN_ANGLE)
+    return np.asarray(headings)

@@ -1,0 +1,123 @@
+"""Annotations that tell mypy "NumPy array" and tell a kernel "column of numbers or of vectors".
+
+Inside a kernel a column is a bare pointer and a length: no reference counts and no negative indices,
+both of which stop LLVM from vectorizing. NUMBA_BOUNDSCHECK=1 checks every index.
+"""
+
+import operator
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numba import config, from_dtype, types
+from numba.core import cgutils
+from numba.core.imputils import lower_builtin
+from numba.extending import NativeValue, models, register_model, type_callable, unbox
+from numpy.typing import NDArray
+
+from .values import VectorType
+
+
+class Layout(NamedTuple):
+    """What one row of a column holds."""
+
+    dtype: str
+    vector: bool = False
+
+    def zeros(self, rows: int, dims: int) -> NDArray[Any]:
+        return np.zeros((rows, dims) if self.vector else rows, self.dtype)
+
+    def numba_type(self, dims: int) -> "ColumnType":
+        number = from_dtype(np.dtype(self.dtype))
+        return ColumnType(VectorType(dims, number) if self.vector else number)
+
+
+Array = NDArray[Any]
+Vectors = Annotated[Array, Layout("float64", vector=True)]
+Vectors32 = Annotated[Array, Layout("float32", vector=True)]
+Floats = Annotated[Array, Layout("float64")]
+Floats32 = Annotated[Array, Layout("float32")]
+Ints = Annotated[Array, Layout("int64")]
+Ints32 = Annotated[Array, Layout("int32")]
+Codes = Annotated[Array, Layout("uint8")]
+Colors = Annotated[Array, Layout("uint32")]  # four bytes: red, green, blue, alpha
+Flags = Annotated[Array, Layout("bool")]
+Vector = Annotated[Any, VectorType]  # a tuple of floats outside a kernel
+
+
+class ColumnType(types.Type):
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Column({item})")
+
+
+@register_model(ColumnType)
+class _ColumnModel(models.StructModel):
+    def __init__(self, manager: Any, kind: ColumnType) -> None:
+        super().__init__(manager, kind, [("data", types.CPointer(kind.item)), ("rows", types.intp)])
+
+
+def make_column(context: Any, builder: Any, kind: ColumnType, data: Any, rows: Any) -> Any:
+    column = cgutils.create_struct_proxy(kind)(context, builder)
+    column.data, column.rows = builder.bitcast(data, column.data.type), rows
+    return column._getvalue()
+
+
+@unbox(ColumnType)
+def _from_array(kind: ColumnType, value: Any, unboxer: Any) -> NativeValue:
+    context, builder = unboxer.context, unboxer.builder
+    wide = isinstance(kind.item, VectorType)
+    array_type = types.Array(kind.item.element if wide else kind.item, 1 + wide, "C")
+    native = unboxer.unbox(array_type, value)
+    array = context.make_array(array_type)(context, builder, native.value)
+    context.nrt.decref(builder, array_type, native.value)  # the caller holds the array through the call
+    rows, stride = builder.extract_value(array.shape, 0), builder.extract_value(array.strides, 0)
+    row_bytes = context.get_abi_sizeof(context.get_data_type(kind.item))
+    gaps = builder.icmp_signed("!=", stride, stride.type(row_bytes))
+    gaps = builder.and_(gaps, builder.icmp_signed(">", rows, rows.type(1)))
+    with builder.if_then(gaps, likely=False):
+        unboxer.pyapi.err_set_string("PyExc_TypeError", f"a kernel needs a contiguous array for {kind}")
+    column = make_column(context, builder, kind, array.data, rows)
+    return NativeValue(column, is_error=builder.or_(native.is_error, gaps))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    if config.BOUNDSCHECK:
+        cgutils.do_boundscheck(context, builder, row, builder.extract_value(values[0], 1))
+    return builder.gep(builder.extract_value(values[0], 0), [row], inbounds=True)
+
+
+type_callable(operator.getitem)(lambda _: lambda column, row: column.item if _is_column(column) else None)
+type_callable(operator.setitem)(lambda _: lambda column, row, value: types.none if _is_column(column) else None)
+type_callable(len)(lambda _: lambda column: types.intp if _is_column(column) else None)
+
+
+def _is_column(kind: Any) -> bool:
+    return isinstance(kind, ColumnType)
+
+
+@lower_builtin(operator.getitem, ColumnType, types.Integer)
+def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    item, address = signature.args[0].item, _address(context, builder, signature, values)
+    if not isinstance(item, VectorType):
+        return context.unpack_value(builder, item, address)
+    # Element by element: LLVM does not vectorize a loop that loads whole aggregates.
+    parts = [builder.load(cgutils.gep_inbounds(builder, address, 0, axis)) for axis in range(item.dims)]
+    return cgutils.pack_array(builder, parts)
+
+
+@lower_builtin(operator.setitem, ColumnType, types.Integer, types.Any)
+def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    item, address = signature.args[0].item, _address(context, builder, signature, values)
+    value = context.cast(builder, values[2], signature.args[2], item)
+    if isinstance(item, VectorType):
+        for axis, part in enumerate(cgutils.unpack_tuple(builder, value, item.dims)):
+            builder.store(part, cgutils.gep_inbounds(builder, address, 0, axis))
+    else:
+        context.pack_value(builder, item, value, address)
+    return context.get_dummy_value()
+
+
+@lower_builtin(len, ColumnType)
+def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.extract_value(values[0], 1)

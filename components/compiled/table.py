@@ -1,0 +1,112 @@
+"""A table: named columns of one length, which a kernel takes as a single argument."""
+
+from typing import Any, ClassVar, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, lower_getattr_generic, models, register_model, type_callable, unbox
+
+from .columns import Array, ColumnType, Layout, make_column
+
+
+class Table:
+    """Subclasses declare columns as annotations. Each is then an array with a row for each item."""
+
+    layouts: ClassVar[dict[str, Layout]] = {}
+    lasting: ClassVar[bool] = True  # False: filled anew in every step, so neither moved nor saved
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True).items()
+        cls.layouts = cls.layouts | {n: h.__metadata__[0] for n, h in hints if hasattr(h, "__metadata__")}
+
+    def __init__(self, dims: int, rows: int = 0) -> None:
+        self.dims = dims
+        self.buffers = {name: layout.zeros(0, dims) for name, layout in self.layouts.items()}
+        self._header = np.zeros(1 + len(self.buffers), np.int64)  # the row count, then each column's address
+        self.address: int = self._header.ctypes.data
+        self._rows = self._capacity = 0
+        self.resize(rows)
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def columns(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in self.layouts}
+
+    def resize(self, rows: int) -> None:
+        """Change the row count. New rows are blank."""
+        kept = min(rows, self._rows)
+        if not self._capacity // 4 - 64 <= rows <= self._capacity:
+            self._capacity = rows + rows // 8 + 16
+            for index, (name, layout) in enumerate(self.layouts.items(), 1):
+                buffer = layout.zeros(self._capacity, self.dims)
+                buffer[:kept] = self.buffers[name][:kept]
+                self.buffers[name], self._header[index] = buffer, buffer.ctypes.data
+        for name, buffer in self.buffers.items():
+            self.blank(buffer, name, slice(kept, rows))
+            vars(self)[name] = buffer[:rows]
+        self._header[0] = self._rows = rows
+
+    def clear(self, rows: Array | int) -> None:
+        for name, buffer in self.buffers.items():
+            self.blank(buffer, name, rows)
+
+    def blank(self, buffer: Array, name: str, rows: Any) -> None:
+        buffer[rows] = 0
+
+    def move(self, sources: Array, destinations: Array | slice) -> None:
+        for buffer in self.buffers.values():
+            buffer[destinations] = buffer.take(sources, axis=0)
+
+
+class TableType(types.Type):
+    def __init__(self, table: type[Table], dims: int) -> None:
+        self.columns = {name: layout.numba_type(dims) for name, layout in table.layouts.items()}
+        # The columns are in the name so that numba's cache misses when they change.
+        super().__init__(f"{table.__name__}{dims}({self.columns})")
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        return self.name.partition("(")[0], ()
+
+
+@register_model(TableType)
+class _TableModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: TableType) -> None:
+        super().__init__(manager, kind, ir.IntType(64).as_pointer())
+
+
+@unbox(TableType)
+def _from_table(kind: TableType, table: Any, unboxer: Any) -> NativeValue:
+    address = unboxer.pyapi.object_getattr_string(table, "address")
+    native = unboxer.unbox(types.int64, address)
+    unboxer.pyapi.decref(address)
+    return NativeValue(unboxer.builder.inttoptr(native.value, ir.IntType(64).as_pointer()), native.is_error)
+
+
+@infer_getattr
+class _Columns(AttributeTemplate):
+    key = TableType
+
+    def generic_resolve(self, table: TableType, name: str) -> ColumnType | None:
+        return table.columns.get(name)
+
+
+def _header_entry(builder: Any, header: Any, index: int) -> Any:
+    entry = builder.load(cgutils.gep_inbounds(builder, header, index))
+    entry.set_metadata("invariant.load", builder.module.add_metadata([]))  # lets LLVM lift it out of loops
+    return entry
+
+
+@lower_getattr_generic(TableType)
+def _column(context: Any, builder: Any, kind: TableType, header: Any, name: str) -> Any:
+    data = builder.inttoptr(_header_entry(builder, header, 1 + list(kind.columns).index(name)), cgutils.voidptr_t)
+    return make_column(context, builder, kind.columns[name], data, _header_entry(builder, header, 0))
+
+
+type_callable(len)(lambda _: lambda table: types.intp if isinstance(table, TableType) else None)
+lower_builtin(len, TableType)(lambda context, builder, _, values: _header_entry(builder, values[0], 0))

@@ -1,0 +1,49 @@
+"""Sharing a kernel's rows among threads.
+
+Python's own threads run kernels that have let go of the GIL. Unlike numba's `parallel=True`, they
+survive a fork, sleep while there is no work, and need no second, serial copy of each kernel.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+from numba import config
+
+_SHARE = 4096  # the fewest rows worth waking a thread for
+_MOST_SHARES = 16
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(config.NUMBA_NUM_THREADS, thread_name_prefix="ecsflock")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any) -> None:
+    """Call `kernel(*arguments, start, stop)` until all rows are done.
+
+    The shares depend on the row count alone, so the number of threads cannot change a result.
+    """
+    count = min(rows // _SHARE, _MOST_SHARES)
+    if count < 2:
+        kernel(*arguments, 0, rows)
+        return
+    shares = iter([(rows * share // count, rows * (share + 1) // count) for share in range(count)])
+
+    def work() -> None:
+        for start, stop in shares:
+            kernel(*arguments, start, stop)
+
+    helpers = [_pool().submit(work) for _ in range(min(config.NUMBA_NUM_THREADS, count) - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()

@@ -1,0 +1,116 @@
+"""Components that set one boid apart from its flock."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import checks
+from .settings import packed, unpacked
+from .handle import Handle, field
+from .tables import BodyTable, DetourTable, GoalTable, TargetTable
+
+if TYPE_CHECKING:
+    from .store import Store
+
+
+def _optional(check: Any) -> Any:
+    return lambda value, name: None if value is None else check(value, name)
+
+
+_SIZE, _COLOR, _TEAM = _optional(checks.positive), _optional(checks.color), _optional(checks.team)
+
+
+class Body(Handle):
+    """A boid unlike its flock. Whatever is left as None comes from the flock."""
+
+    __slots__ = ()
+    radius: float | None = field(0, _SIZE, "Body.radius")
+    max_speed: float | None = field(1, _SIZE, "Body.max_speed")
+    max_accel: float | None = field(2, _SIZE, "Body.max_accel")
+    color: checks.ColorLike | None = field(3, _COLOR, "Body.color")
+    team: str | int | None = field(4, _TEAM, "Body.team")
+
+    def __init__(
+        self,
+        radius: float | None = None,
+        max_speed: float | None = None,
+        max_accel: float | None = None,
+        color: checks.ColorLike | None = None,
+        team: str | int | None = None,
+    ) -> None:
+        sizes = _SIZE(radius, "Body.radius"), _SIZE(max_speed, "Body.max_speed"), _SIZE(max_accel, "Body.max_accel")
+        self._loosen([*sizes, _COLOR(color, "Body.color"), _TEAM(team, "Body.team")])
+
+    def _read(self) -> list[Any]:
+        bodies, row = self._home.table(BodyTable), self._row()
+        sizes = [float(column[row]) or None for column in (bodies.radius, bodies.max_speed, bodies.max_accel)]
+        color = unpacked(bodies.color[row]) if bodies.has_color[row] else None
+        return [*sizes, color, self._home.roster.teams[bodies.team[row]]]
+
+    def _write(self, store: Store, row: int) -> None:
+        bodies = store.table(BodyTable)
+        radius, max_speed, max_accel, color, team = self._home
+        bodies.radius[row], bodies.max_speed[row], bodies.max_accel[row] = radius or 0, max_speed or 0, max_accel or 0
+        bodies.has_color[row], bodies.color[row] = color is not None, packed(color or (0, 0, 0, 0))
+        bodies.team[row] = store.roster.team_number(team)
+        store.refit(row)
+
+    def _erase(self, store: Store, row: int) -> None:
+        store.table(BodyTable).clear(row)
+        store.refit(row)
+
+
+def point_or_entity(value: Any, name: str) -> checks.Point | int:
+    return checks.whole(value, name, 1, 10**12) if checks.is_entity(value) else checks.point(value, name)
+
+
+class Target(Handle):
+    """A goal of the boid's own: a point, or an entity to chase. It overrides the slot until removed."""
+
+    __slots__ = ()
+    target: checks.Point | int = field(0, point_or_entity, "Target.target", "A point or an entity.")
+    stop_within: float = field(1, checks.not_negative, "Target.stop_within")
+
+    def __init__(self, target: checks.VectorLike | int, stop_within: float = 0.0) -> None:
+        self._loosen([point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")])
+
+    def _read(self) -> list[Any]:
+        targets, row = self._home.table(TargetTable), self._row()
+        return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
+
+    def _write(self, store: Store, row: int) -> None:
+        self._erase(store, row)
+        targets = store.table(TargetTable)
+        targets.active[row], targets.stop_within[row] = True, self.stop_within
+        if isinstance(self.target, int):
+            targets.entity[row], targets.key[row] = self.target, store.key_of.get(self.target, 0)
+            targets.point[row] = store.boids.position[row]
+        else:
+            targets.point[row] = self.target
+
+    def _erase(self, store: Store, row: int) -> None:
+        for kind in (TargetTable, GoalTable, DetourTable):
+            if kind in store.tables:
+                store.table(kind).clear(row)
+        store.refit(row, affects_formation=False)
+
+    def _check(self, store: Store, entity: int) -> None:
+        if not isinstance(self.target, int):
+            checks.point(self.target, f"the Target of entity {entity}", store.dims)
+
+
+class Kinematic(Handle):
+    """A boid that is seen, solid and drawn, but moved only by the game."""
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self._loosen([])
+
+    def _write(self, store: Store, row: int) -> None:
+        store.boids.kinematic[row] = True
+        store.refit(row)
+
+    def _erase(self, store: Store, row: int) -> None:
+        store.boids.kinematic[row] = False
+        store.refit(row)

@@ -1,0 +1,122 @@
+"""Where a boid is, how it moves and which way it faces."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from . import checks
+from .handle import LOOSE, Handle, field
+
+if TYPE_CHECKING:
+    from .store import Cells, Store
+
+
+class _Coordinates(Handle):
+    __slots__ = ()
+    _column: ClassVar[str]
+
+    def __init__(self, x: float | checks.VectorLike = 0.0, y: float | None = None, z: float | None = None):
+        given: Any = x if y is None and z is None and hasattr(x, "__iter__") else (x, y or 0.0, z)[: 3 - (z is None)]
+        self._loosen(list(checks.point(given, type(self).__name__)))
+
+    # x and y are spelled out because games read them for every boid in every frame.
+    @property
+    def x(self) -> float:
+        cells, key = self._home, self._key
+        return cells[0] if key < 0 else cells.x[cells.row_of[key]]  # type: ignore[no-any-return]
+
+    @x.setter
+    def x(self, value: float) -> None:
+        cells, key = self._home, self._key
+        if key >= 0 and type(value) is float and -1e12 <= value <= 1e12:
+            cells.x[cells.row_of[key]] = value
+        else:
+            self._change(0, value)
+
+    @property
+    def y(self) -> float:
+        cells, key = self._home, self._key
+        return cells[1] if key < 0 else cells.y[cells.row_of[key]]  # type: ignore[no-any-return]
+
+    @y.setter
+    def y(self, value: float) -> None:
+        cells, key = self._home, self._key
+        if key >= 0 and type(value) is float and -1e12 <= value <= 1e12:
+            cells.y[cells.row_of[key]] = value
+        else:
+            self._change(1, value)
+
+    @property
+    def z(self) -> float:
+        """Zero in the plane."""
+        return float((*self._values(), 0.0)[2])
+
+    @z.setter
+    def z(self, value: float) -> None:
+        self._change(2, value)
+
+    def _change(self, index: int, value: Any) -> None:
+        name = f"{type(self).__name__}.{'xyz'[index]}"
+        value = checks.finite(value, name)
+        if self._key == LOOSE:
+            self._home[index : index + 1] = [value]
+        elif index < len(self):
+            self._home.array[self._row(), index] = value
+        elif value:
+            raise ValueError(f"{name} cannot be {value} in a 2D simulation; give it a size of three numbers")
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._values())
+
+    def __len__(self) -> int:
+        return len(self._values())
+
+    def __getitem__(self, axis: int) -> float:
+        return float(self._values()[axis])
+
+    @classmethod
+    def _home_in(cls, store: Store) -> Cells:
+        return store.cells[cls._column]
+
+    def _read(self) -> list[Any]:
+        return self._home.array[self._row()].tolist()  # type: ignore[no-any-return]
+
+    def _write(self, store: Store, row: int) -> None:
+        self._home_in(store).array[row] = (*self._home, 0.0)[: store.dims]
+
+    def _check(self, store: Store, entity: int) -> None:
+        if store.dims == 2 and self.z:
+            raise ValueError(f"entity {entity} has {self!r}, but the simulation is 2D; leave out z")
+
+
+class Position(_Coordinates):
+    """`Position(x, y)`, `Position(x, y, z)` or `Position(vector)`, in world units."""
+
+    __slots__ = ()
+    _column = "position"
+
+
+class Velocity(_Coordinates):
+    """`Velocity(x, y)`, `Velocity(x, y, z)` or `Velocity(vector)`, in world units a second."""
+
+    __slots__ = ()
+    _column = "velocity"
+
+
+class Heading(Handle):
+    """The way a boid faces. Every boid is given one, and it lasts when the boid stops."""
+
+    __slots__ = ()
+    angle: float = field(0, checks.finite, "Heading.angle", "Radians from +x towards +y.")
+
+    def __init__(self, angle: float = 0.0) -> None:
+        self._loosen([checks.finite(angle, "Heading.angle")])
+
+    def _read(self) -> list[Any]:
+        x, y, *_ = self._home.boids.heading[self._row()].tolist()
+        return [math.atan2(y, x)]
+
+    def _write(self, store: Store, row: int) -> None:
+        store.boids.heading[row] = (math.cos(self.angle), math.sin(self.angle), 0.0)[: store.dims]

@@ -1,0 +1,51 @@
+"""Making a flock of any selection of boids."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from ecsflock.components import Array, Body, BodyTable, Flock, Store
+
+
+def rows_of(store: Store, entities: Iterable[int]) -> Array:
+    try:
+        return store.rows_by_key[[store.key_of[entity] for entity in entities]]
+    except KeyError as error:
+        raise ValueError(
+            f"entity {error} is not a boid of this simulation; it needs a Position, a Velocity and a FlockMember"
+        ) from None
+
+
+def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
+    rows = np.unique(rows_of(store, entities))
+    if not len(rows):
+        raise ValueError("group needs at least one boid")
+    sources, source_of, sizes = np.unique(store.boids.flock[rows], return_inverse=True, return_counts=True)
+    flocks = [store.roster.by_index[index] for index in sources.tolist()]
+    main = flocks[sizes.argmax()]
+    names = (f"group {number}" for number in itertools.count(1))
+    name = next(n for n in names if n not in store.roster) if name is None else str(name)
+    flock = Flock(store, name, main.settings | {"color": main.color, "team": main.team})
+    flock.enroll()
+    flock.plan.temporary = True
+    for rule, original in main.rules.items():
+        flock.rules[rule].weight, flock.rules[rule].enabled = original.weight, original.enabled
+    for number, source in enumerate(flocks):
+        _keep_bodies(store, rows[source_of == number], source, flock)
+    store.enlist(rows, flock, store.boids.rank[rows])
+    return flock
+
+
+def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None:
+    """Write down in each boid's Body whatever it had from its old flock that the new one would change."""
+    traits = [t for t in ("radius", "max_speed", "max_accel", "team", "color") if getattr(source, t) != getattr(flock, t)]
+    if not traits:
+        return
+    bodies = store.table(BodyTable)
+    for trait in traits:
+        unset = rows[~bodies.has_color[rows] if trait == "color" else getattr(bodies, trait)[rows] == 0]
+        value = getattr(store.boids, trait)[unset] if trait in ("team", "color", "max_accel") else getattr(source, trait)
+        getattr(bodies, trait)[unset] = value
+        bodies.has_color[unset] |= trait == "color"
+    store.binder.give(Body, rows)

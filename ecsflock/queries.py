@@ -1,0 +1,51 @@
+"""Questions that game logic asks about where boids are."""
+
+import numpy as np
+
+from ecsflock.components import Array, Flock, Store, checks
+from ecsflock.systems import Boids
+
+
+def _candidates(store: Store, flock: Flock | None) -> tuple[Array, Array]:
+    boids = store.boids
+    if flock is None:
+        return boids.entity, boids.position
+    rows = store.members(flock.index)
+    return boids.entity[rows], boids.position.take(rows, axis=0)
+
+
+def _squared_distances(store: Store, positions: Array, point: checks.Point) -> Array:
+    total = np.zeros(len(positions))
+    for column, at, period in zip(positions.T, point, store.space.period, strict=True):  # faster than by rows
+        offset = column - at
+        total += (offset - np.rint(offset / period) * period if period else offset) ** 2
+    return total
+
+
+def in_circle(store: Store, center: checks.VectorLike, radius: float, flock: Flock | None) -> list[int]:
+    entities, positions = _candidates(store, flock)
+    squared = _squared_distances(store, positions, checks.point(center, "center", store.dims))
+    found = np.flatnonzero(squared <= checks.not_negative(radius, "radius") ** 2)
+    return entities[found[np.lexsort((entities[found], squared[found]))]].tolist()  # type: ignore[no-any-return]
+
+
+def in_rect(store: Store, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | None) -> list[int]:
+    corners = checks.point(corner, "corner", store.dims), checks.point(opposite, "opposite", store.dims)
+    entities, positions = _candidates(store, flock)
+    within = np.ones(len(entities), bool)
+    for column, low, high, period in zip(positions.T, *np.sort(corners, axis=0), store.space.period, strict=True):
+        within &= (column - low) % period <= high - low if period else (column >= low) & (column <= high)
+    return np.sort(entities[within]).tolist()  # type: ignore[no-any-return]
+
+
+def nearest(store: Store, point: checks.VectorLike, within: float | None, flock: Flock | None) -> int | None:
+    entities, positions = _candidates(store, flock)
+    squared = _squared_distances(store, positions, checks.point(point, "point", store.dims))
+    reach = np.inf if within is None else checks.not_negative(within, "within")
+    return int(entities[squared.argmin()]) if len(entities) and squared.min() <= reach**2 else None
+
+
+def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> dict[int, int]:
+    near, boids = Boids(store).neighbors(within, k=1, among="enemies"), store.boids
+    asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
+    return dict(sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True)))

@@ -1,0 +1,395 @@
+"""The Simulation: the one object that a game holds."""
+
+import math
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, Self, TypeVar
+
+import esper
+import numpy as np
+
+from ecsflock.components import (
+    LONGEST_STEP,
+    OBSTACLES,
+    Flock,
+    Mirror,
+    Obstacle,
+    Position,
+    Space,
+    Store,
+    TrailTable,
+    checked,
+    checks,
+    compile_kernels,
+    esper_tables,
+)
+from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, System, check_obstacle, drawn_positions
+
+from . import grouping, queries, spawning
+from .models import MODELS
+
+P = TypeVar("P", bound=esper.Processor)
+_MOST_TIME_SCALE = 1000
+_CALLS_BEFORE_SWEEP = 120
+
+
+class Simulation:
+    """Flocks in an esper world. Making one adds its systems to that world.
+
+    `size` of two or three numbers is a 2D or 3D box from the origin; without one the plane is unbounded.
+    `edges` is "contain", "wrap" or "open". With `auto=False`, `esper.process` passes the systems by,
+    and the game calls `step` or `advance`.
+    """
+
+    def __init__(
+        self,
+        size: checks.VectorLike | None = None,
+        edges: str | None = None,
+        seed: int = 0,
+        model: str | None = None,
+        world: str | None = None,
+        auto: bool = True,
+    ) -> None:
+        space, auto = Space.of(size, edges), checks.flag(auto, "auto")
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}")
+        if not isinstance(world, str | None):
+            raise TypeError(f"world must be the name of an esper world, not {world!r}")
+        self._model = checks.one_of("formation" if model is None else model, MODELS, "model")
+        self._world, self._closed = world or esper.current_world, False
+        self._unswept: tuple[int, int] = (0, 0)
+        with esper_tables.in_world(self._world):
+            if esper.get_processor(SyncSystem):
+                raise RuntimeError(
+                    f"the esper world {self._world!r} has a simulation already; close() it, or pass another world="
+                )
+            compile_kernels(space.dims)
+            self._store = store = Store(space, self._world, seed)
+            store.clock.auto = auto
+            self._pipeline = store.shared[Pipeline] = Pipeline(store)
+            for system in MODELS[self._model].systems():
+                self._pipeline.add(system, None)
+            self._built_in = list(self._pipeline.systems())
+
+    @classmethod
+    def from_scenario(cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True) -> "Simulation":
+        """Make a simulation from a scenario file, or from the name of one that ships with ecsflock."""
+        from .scenarios import build, read
+
+        return build(read(scenario), world, auto)
+
+    def __repr__(self) -> str:
+        return f"Simulation(size={self.size}, edges={self.edges!r}, model={self.model!r}, world={self.world!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Take the systems, boids, flocks and obstacles out of the world."""
+        if self._closed or self._world not in esper.list_worlds():
+            return
+        with esper_tables.in_world(self._world):
+            self._clear()
+            for system in list(self._pipeline.systems()):
+                self._pipeline.remove(system)
+        self._closed = True
+
+    def _clear(self) -> None:
+        store = self._store
+        store.stepping = False
+        store.binder.sync(admit=False)
+        for flock in list(store.roster.values()):
+            store.binder.remove_flock(flock)
+        for entity in self.obstacles:
+            esper_tables.delete_now(entity)
+        store.events.clear()
+
+    @property
+    def _open(self) -> Store:
+        """The store, up to date with esper."""
+        self._check_open()
+        self._store.sync()
+        return self._store
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RuntimeError("this simulation has been closed; make a new one")
+
+    # What it is
+
+    @property
+    def size(self) -> checks.Point | None:
+        return self._store.space.size if any(self._store.space.size) else None
+
+    @size.setter
+    def size(self, size: checks.VectorLike) -> None:
+        store = self._open
+        store.space = Space.of(checks.point(size, "size", self.dims), self.edges)
+        for flock in store.roster.values():
+            store.roster.unsettle(flock.index)
+
+    @property
+    def edges(self) -> str:
+        return self._store.space.edges
+
+    @property
+    def dims(self) -> int:
+        return self._store.dims
+
+    @property
+    def model(self) -> str:
+        return self._model
+
+    @property
+    def world(self) -> str:
+        return self._world
+
+    # Flocks and boids
+
+    @property
+    def flocks(self) -> Mapping[str, Flock]:
+        self._store.sync()
+        return self._store.roster
+
+    @property
+    def boids(self) -> Boids:
+        """Every boid as arrays, as a behavior sees them."""
+        return Boids(self._open)
+
+    def add_flock(self, name: str, **settings: Any) -> Flock:
+        if not isinstance(name, str) or not name:
+            raise TypeError(f"a flock's name must be a string that is not empty, not {name!r}")
+        store, formation = self._open, settings.pop("formation", None)
+        given = {key: value for key, value in checked(settings).items() if value is not None}
+        flock = Flock(store, name, checked(MODELS[self._model].settings) | given)
+        flock.formation = formation  # checks the shape, and then enrolls the flock
+        return flock
+
+    def remove_flock(self, flock: Flock | str) -> None:
+        """Delete a flock and its members."""
+        flock = self._own(flock)
+        self._between_steps("remove_flock")
+        with esper_tables.in_world(self._world):
+            self._store.binder.remove_flock(flock)
+
+    def _own(self, flock: Flock | str) -> Flock:
+        store = self._open
+        if isinstance(flock, str):
+            return store.roster[flock]
+        if not isinstance(flock, Flock) or flock.store is not store:
+            raise ValueError(f"{flock!r} is not a flock of this simulation; make one with add_flock")
+        flock.enroll()
+        return flock
+
+    def _between_steps(self, call: str) -> None:
+        if self._store.stepping:
+            raise RuntimeError(f"{call} cannot run inside a step; call it from an event handler or a later processor")
+
+    def spawn(
+        self,
+        flock: Flock | str,
+        count: int | None = None,
+        at: checks.VectorLike | None = None,
+        facing: float | None = None,
+        *,
+        positions: Any = None,
+        velocities: Any = None,
+        rank: int = 0,
+    ) -> list[int]:
+        """Make boids, and return their entities.
+
+        They are scattered, round `at` if given; or start in their slots, if the flock has a formation
+        and `at` is given; or are placed at `positions`.
+        """
+        with esper_tables.in_world(self._world):
+            return spawning.spawn(self._own(flock), count, at, facing, positions, velocities, rank)
+
+    def group(self, entities: Iterable[int], name: str | None = None) -> Flock:
+        """Make a flock of any boids. Each keeps its body, color and team, and the flock goes when it is empty."""
+        with esper_tables.in_world(self._world):
+            return grouping.group(self._open, entities, name)
+
+    def add_obstacle(self, shape: Obstacle) -> int:
+        """Make an entity of a Circle, Wall, Polygon or TileMap, and return it."""
+        check_obstacle(shape, self._open.dims)
+        with esper_tables.in_world(self._world):
+            return esper.create_entity(shape)
+
+    @property
+    def obstacles(self) -> dict[int, Obstacle]:
+        """By entity."""
+        with esper_tables.in_world(self._world):
+            found = (pair for kind in OBSTACLES.values() for pair in esper.get_component(kind))
+            return {entity: shape for entity, shape in found if esper.entity_exists(entity)}
+
+    def mirror(self, component: type) -> None:
+        """Keep a game's own x/y component in step with Position, both ways. The game's write wins."""
+        if not isinstance(component, type) or component is Position:
+            raise TypeError(f"mirror takes the class of the game's own position component, not {component!r}")
+        self._store.mirrors.setdefault(component, Mirror(self._open, component))
+        with esper_tables.in_world(self._world):
+            esper.clear_cache()
+
+    # Systems
+
+    def add(
+        self,
+        system: P,
+        priority: int | None = None,
+        *,
+        name: str | None = None,
+        flocks: Iterable[Flock | str] | Flock | str | None = None,
+        having: type | None = None,
+    ) -> P:
+        """Add a behavior or any other processor, and return it.
+
+        A behavior can be given the `name` of its rule, and be limited to some `flocks` or to entities
+        `having` a component.
+        """
+        self._check_open()
+        if not isinstance(system, esper.Processor):
+            mend = f"{system.__name__}()" if isinstance(system, type) else "a Behavior"
+            raise TypeError(f"add takes an instance of a processor, such as {mend}, not {system!r}")
+        options = {key: v for key, v in {"name": name, "flocks": flocks, "having": having}.items() if v is not None}
+        if options.keys() - {"name"} and not isinstance(system, Behavior):
+            raise TypeError(f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one")
+        vars(system).update(options)
+        with esper_tables.in_world(self._world):
+            self._pipeline.add(system, None if priority is None else checks.whole(priority, "priority", -(2**31)))
+        return system
+
+    def remove(self, system: esper.Processor) -> None:
+        with esper_tables.in_world(self._world):
+            self._pipeline.remove(system)
+
+    @property
+    def systems(self) -> list[esper.Processor]:
+        """In the order in which they run."""
+        with esper_tables.in_world(self._world):
+            return list(self._pipeline.systems())
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """The seconds that each system took when it last ran, by name."""
+        names = (system.name for system in self.systems if isinstance(system, System))
+        return {name: self._store.timings.get(name, 0.0) for name in names}
+
+    def watch(self, entity: int | None) -> None:
+        """Record each rule's acceleration on one boid, from the next step on, in `forces`."""
+        self._store.watched_entity = entity
+        self._store.forces.clear()
+
+    @property
+    def forces(self) -> dict[str, checks.Point]:
+        return dict(self._store.forces)
+
+    # Time
+
+    @property
+    def time(self) -> float:
+        """Seconds simulated so far."""
+        return self._store.clock.time
+
+    @property
+    def dt(self) -> float:
+        """The step that `advance` takes, and that `esper.process` and `step` take when given none."""
+        return self._store.clock.default_dt
+
+    @dt.setter
+    def dt(self, seconds: float) -> None:
+        if not 1e-4 <= checks.finite(seconds, "dt") <= LONGEST_STEP:
+            raise ValueError(f"dt must be from 0.0001 to {LONGEST_STEP} seconds (not milliseconds), not {seconds!r}")
+        self._store.clock.default_dt = float(seconds)
+
+    @property
+    def time_scale(self) -> float:
+        """0 pauses, and 8 takes eight times as many steps."""
+        return self._store.clock.scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        if checks.not_negative(scale, "time_scale") > _MOST_TIME_SCALE:
+            raise ValueError(f"time_scale must be at most {_MOST_TIME_SCALE}, not {scale!r}")
+        self._store.clock.scale = float(scale)
+
+    def step(self, dt: float | None = None) -> None:
+        """Run the simulation's systems once, and none of the game's processors."""
+        self._check_open()
+        clock = self._store.clock
+        seconds = clock.accept(clock.default_dt if dt is None else dt)
+        with esper_tables.in_world(self._world):
+            self._sweep()
+            clock.between = 1.0
+            self._pipeline.step(seconds)
+
+    def advance(self, elapsed: float) -> int:
+        """Take as many steps of `dt` as are due, and then render once. Returns the number of steps."""
+        self._check_open()
+        store, clock, dt = self._store, self._store.clock, self.dt
+        clock.owed += clock.accept(elapsed, "elapsed") * clock.scale
+        steps = math.floor(clock.owed / dt + 1e-6)  # sixty frames of 1/60 s must not round down to 59 steps
+        clock.owed -= steps * dt
+        with esper_tables.in_world(self._world):
+            self._sweep()
+            store.table(TrailTable)  # from now on, each step notes where boids were
+            for seconds in [dt] * steps or [0.0]:
+                self._pipeline.step(seconds, draw=False)
+            clock.between = max(clock.owed / dt, 0.0)
+            self._pipeline.draw()
+        return steps
+
+    def _sweep(self) -> None:
+        """Carry out put-off deletions in a game that never calls `esper.process`, which would do it."""
+        dying, (witness, calls) = esper_tables.dying(), self._unswept
+        self._unswept = (witness, calls + 1) if witness in dying else (next(iter(dying), 0), 0)
+        if calls >= _CALLS_BEFORE_SWEEP:
+            esper.clear_dead_entities()
+
+    def drawn_positions(self, entities: Iterable[int]) -> Any:
+        """Where to draw these boids: after `advance`, between their last two steps."""
+        store = self._open
+        return drawn_positions(store, grouping.rows_of(store, entities))
+
+    # Queries for game logic
+
+    def in_circle(self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None) -> list[int]:
+        """The boids whose centers are in a circle or a sphere, nearest first."""
+        return queries.in_circle(self._open, center, radius, self._maybe(flock))
+
+    def in_rect(self, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | str | None = None) -> list[int]:
+        """The boids whose centers are in a rectangle or a box, given any two opposite corners."""
+        return queries.in_rect(self._open, corner, opposite, self._maybe(flock))
+
+    def nearest(self, point: checks.VectorLike, within: float | None = None, flock: Flock | str | None = None) -> int | None:
+        """The boid nearest to a point, or None."""
+        return queries.nearest(self._open, point, within, self._maybe(flock))
+
+    def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
+        """Each boid's nearest boid of another team, for those that have one."""
+        return queries.nearest_enemies(self._open, within, self._maybe(flock))
+
+    def _maybe(self, flock: Flock | str | None) -> Flock | None:
+        return None if flock is None else self._own(flock)
+
+    # Saving
+
+    def snapshot(self) -> bytes:
+        """The whole state, for a game's own save file."""
+        from .saving import snapshot
+
+        return snapshot(self)
+
+    def restore(self, data: bytes) -> dict[int, int]:
+        """Go back to a snapshot, keeping the added systems. Returns `{old entity: new entity}`."""
+        from .saving import restore
+
+        return restore(self, data)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a snapshot to a file. If that fails, an earlier file of that name is left whole."""
+        from .saving import save
+
+        save(self, path)

@@ -1,0 +1,108 @@
+"""Making many boids at once."""
+
+import math
+from typing import Any
+
+import esper
+import numpy as np
+
+from ecsflock.components import (
+    MOST_BOIDS,
+    AnchorTable,
+    Array,
+    Flock,
+    FlockMember,
+    Heading,
+    Position,
+    Store,
+    Velocity,
+    checks,
+    headings_of,
+)
+from ecsflock.systems import lay_out_in_world
+
+_AREA_EACH = 36.0  # in square radii: room for a loose flock
+_STARTING_SPEED = 0.5  # of max_speed
+
+
+def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, velocities: Any, rank: Any) -> list[int]:
+    store = flock.store
+    rank = FlockMember(flock, rank).rank
+    facing = None if facing is None else checks.finite(facing, "facing")
+    at = None if at is None else np.array(checks.point(at, "at", store.dims))
+    if positions is not None:
+        positions = checks.points(positions, "positions", store.dims)
+        if at is not None or count not in (None, len(positions)):
+            raise ValueError(f"give positions, or else count and at: {len(positions)} positions say how many and where")
+        count = len(positions)
+    elif count is None:
+        raise TypeError("spawn needs a count, or positions")
+    count = checks.whole(count, "count", most=MOST_BOIDS - len(store.boids))
+    if velocities is not None:
+        velocities = _velocities(velocities, count, store.dims)
+    if not count:
+        return []
+
+    angles = None if facing is None else np.full(count, facing)
+    in_slots = positions is None and at is not None and flock.formation is not None
+    if in_slots:
+        positions, angles, center = lay_out_in_world(flock, count, at, facing or 0.0)
+        if not flock.count:
+            _place_anchor(store.anchors, flock, center, facing or 0.0)
+    elif positions is None:
+        positions = _scattered(store, flock, count, at)
+        if velocities is None and flock.formation is None and not flock.frozen:
+            ways = store.rng.normal(size=positions.shape) if angles is None else _along(angles, store.dims)
+            velocities = headings_of(ways, np.arange(count)) * min(_STARTING_SPEED * flock.max_speed, 30 * flock.radius)
+    velocities = np.zeros_like(positions) if velocities is None else velocities
+    return _create(store, flock, positions, velocities, angles, rank)
+
+
+def _velocities(given: Any, count: int, dims: int) -> Array:
+    one_for_all = np.iterable(given) and len(given) and not np.iterable(given[0])  # type: ignore[arg-type, index]
+    velocities = checks.points([given] if one_for_all else given, "velocities", dims)
+    if not one_for_all and len(velocities) != count:
+        raise ValueError(f"there are {len(velocities)} velocities for {count} boids; give one each, or one for all")
+    return np.broadcast_to(velocities, (count, dims))
+
+
+def _along(angles: Array, dims: int) -> Array:
+    return np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))][:dims])
+
+
+def _place_anchor(anchors: AnchorTable, flock: Flock, center: Array, heading: float) -> None:
+    anchors.center[flock.index], anchors.velocity[flock.index] = center, 0
+    anchors.heading[flock.index] = anchors.aim[flock.index] = heading
+    flock.plan.anchored = True
+
+
+def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Array:
+    """Over the whole world or, with a point or no bounds, in a ball just large enough."""
+    space, dims = store.space, store.dims
+    size = np.array(space.size)
+    inset = np.minimum(flock.radius * space.contains, size / 2)
+    if at is None and size.any():
+        return store.rng.uniform(inset, size - inset, (count, dims))
+    reach = flock.radius * math.sqrt(_AREA_EACH) * ((count - 1) / (math.pi if dims == 2 else math.pi * 4 / 3)) ** (1 / dims)
+    ways = headings_of(store.rng.normal(size=(count, dims)), np.arange(count))
+    points = (0 if at is None else at) + ways * reach * store.rng.random((count, 1)) ** (1 / dims)
+    if space.contains:  # fold what sticks out back in
+        span = np.maximum(size - 2 * inset, 1e-9)
+        points = inset + span - np.abs((points - inset) % (2 * span) - span)
+    return space.wrapped(points)
+
+
+def _create(store: Store, flock: Flock, positions: Array, velocities: Array, angles: Array | None, rank: int) -> list[int]:
+    if store.stepping:  # rows must not change under the systems, so these join at the next sync
+        parts = zip(positions.tolist(), velocities.tolist(), strict=True)
+        entities = [esper.create_entity(Position(p), Velocity(v), FlockMember(flock, rank)) for p, v in parts]
+        for entity, angle in zip(entities, [] if angles is None else angles.tolist(), strict=False):
+            esper.add_component(entity, Heading(angle))
+        return entities
+    rows, keys = store.append(len(positions))
+    boids, new = store.boids, slice(rows[0], None)
+    boids.position[new], boids.velocity[new] = positions, velocities
+    boids.heading[new] = headings_of(velocities, rows) if angles is None else _along(angles, store.dims)
+    entities = store.binder.create(rows, keys)
+    store.enlist(rows, flock, rank)
+    return entities

@@ -1,0 +1,1 @@
+from systems import *  # noqa: F403

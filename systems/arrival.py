@@ -1,0 +1,105 @@
+"""Arrive-and-stop: a boid that reaches a resting goal stops dead, and stays so until the goal or it is moved."""
+
+from typing import Any
+
+import numpy as np
+
+from ecsflock.components import (
+    AnchorTable,
+    BoidTable,
+    Detour,
+    DetourTable,
+    GoalTable,
+    Ints,
+    Role,
+    Space,
+    Store,
+    TargetTable,
+    clamp,
+    dot,
+    filled,
+    inline,
+    kernel,
+    length,
+    shortest,
+)
+
+from .system import Phase, System
+
+_THERE = 1e-3  # of its radius
+_STUCK = 1.0  # stalls, as `stall_time` counts them
+
+
+class ArrivalSystem(System):
+    phase = Phase.MOVE
+
+    def run(self, store: Store) -> None:
+        if store.census.slots or store.census.targets:
+            boids, found = store.boids, np.empty(len(store.boids), np.int64)
+            tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable), store.anchors
+            for row in found[: _arrive(boids, *tables, store.space, store.clock.dt, found)].tolist():
+                blocked = tables[2].status[row] == Detour.HOPELESS
+                store.events.append(("boid_blocked" if blocked else "boid_arrived", int(boids.entity[row])))
+
+
+@inline
+def stall_time(boids: BoidTable, row: int) -> Any:
+    """How long without headway counts as being stuck: the time to cover ten diameters, and a second at least."""
+    return max(1.0, 20 * boids.radius[row] / boids.max_speed[row])
+
+
+@kernel
+def _arrive(
+    boids: BoidTable,
+    goals: GoalTable,
+    targets: TargetTable,
+    detours: DetourTable,
+    anchors: AnchorTable,
+    space: Space,
+    dt: float,
+    arrivals: Ints,
+) -> int:
+    """Also counts each flock's unsettled members, and lists the boids that have just reached a Target."""
+    count = 0
+    for k in range(len(anchors)):
+        anchors.unsettled[k] = anchors.stuck[k] = 0
+    for row in range(len(boids)):
+        if boids.role[row] < Role.SLOT:
+            continue
+        radius, remaining, has_target = boids.radius[row], goals.remaining[row], boids.role[row] == Role.TARGET
+        if goals.moving[row] or goals.resting[row] or abs(remaining - goals.closest[row]) > radius * (
+            0.25 if remaining < goals.closest[row] else 8.0
+        ):
+            goals.closest[row], goals.stalled[row] = remaining, 0.0
+        else:
+            goals.stalled[row] += dt / stall_time(boids, row)
+
+        offset, speed = shortest(space, goals.point[row] - boids.position[row]), length(boids.velocity[row])
+        there, hopeless = remaining < _THERE * radius, detours.status[row] == Detour.HOPELESS
+        if goals.resting[row]:
+            slack = radius * (_THERE if length(goals.rest_offset[row]) < _THERE * radius else 0.25)
+            undisturbed = there or length(offset - goals.rest_offset[row]) < slack
+            goals.resting[row] = undisturbed and not goals.moving[row] and (speed == 0 or not there)
+        elif not goals.moving[row]:
+            # As near as it will get: among others at the same point, or up against something.
+            crowded = goals.crowded[row] and goals.stalled[row] > 0.2
+            gave_up = hopeless or (has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius)))
+            if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
+                goals.resting[row], goals.rest_offset[row], boids.velocity[row] = True, offset, filled(offset, 0.0)
+        goals.crowded[row] &= not goals.resting[row] and goals.stalled[row] > 0
+        # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
+        nearness = remaining * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
+        goals.pliancy[row] = 0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
+
+        if has_target:
+            if (goals.resting[row] or there) and not targets.announced[row]:
+                arrivals[count], count, targets.announced[row] = row, count + 1, True
+            elif targets.entity[row] and remaining > 4 * radius and not goals.resting[row]:
+                targets.announced[row] = False
+        elif hopeless or goals.stalled[row] > 2 * _STUCK:
+            anchors.stuck[boids.flock[row]] += 1
+        else:
+            facing = goals.facing[row]
+            turned = dot(facing, facing) == 0 or length(facing - boids.heading[row]) < 1e-6
+            anchors.unsettled[boids.flock[row]] += not (goals.resting[row] and turned)
+    return count

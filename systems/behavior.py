@@ -1,0 +1,171 @@
+"""The base of every steering rule, ours and yours."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    BoidTable,
+    Data,
+    Flags,
+    Flock,
+    FlockTable,
+    Floats32,
+    GoalTable,
+    Role,
+    SteeringTable,
+    Store,
+    Vectors32,
+    checks,
+    dot,
+    esper_tables,
+    kernel,
+    length,
+    limit,
+)
+
+from .boids import Boids
+from .system import Phase, System
+
+_EVERYONE, _NO_GOALS = np.empty(0, bool), np.empty(0, np.float32)
+
+
+class Behavior(System):
+    """Returns accelerations for all boids at once. Once added, it has a switch and a weight on every flock."""
+
+    phase: int = Phase.STEER
+    wakes = False  # whether it moves boids that have stopped at a goal
+    immediate = False  # change velocities at once, with no blending or limit
+    flocks: Iterable[Flock | str] | Flock | str | None = None  # act only on these
+    having: type | None = None  # act only on entities with this component
+    _wearers: tuple[object, Array] | None = None
+
+    def steer(self, boids: Boids) -> Any:
+        """An (n, dims) array of accelerations, or one vector for everyone, or None for no opinion."""
+        raise NotImplementedError(f"{type(self).__name__} must define steer(self, boids)")
+
+    def attach(self, store: Store) -> None:
+        if self.flocks is not None:
+            chosen = [self.flocks] if isinstance(self.flocks, Flock | str) else list(self.flocks)
+            self.flocks = [flock if isinstance(flock, Flock) else store.roster[flock] for flock in chosen]
+        if not isinstance(self.having, type | None):
+            raise TypeError(f"having must be a component's class, not {self.having!r}")
+        self._boids = Boids(store)
+        store.rules.add(self.name)
+
+    def detach(self) -> None:
+        self.store.rules.names.remove(self.name)
+
+    @property
+    def weights(self) -> Array:
+        """This rule's weight for each `Flock.index`; zero where it is switched off."""
+        return self.store.rules.in_force(self.name)[0]
+
+    def run(self, store: Store) -> None:
+        boids = store.boids
+        if not len(boids):
+            return
+        weights, weight = store.rules.in_force(self.name)
+        result = None if weight == 0 else self.steer(self._boids)
+        if result is None:
+            return
+        mask, steering, census = self._mask(store), store.table(SteeringTable), store.census
+        if self.immediate:
+            self._apply_at_once(store, self._as_rows(result, np.float64), mask)
+            return
+        result = self._as_rows(result, np.float32)
+        before = steering.total[store.watched].copy() if store.watched is not None else None
+        yields = not self.wakes and (census.slots or census.targets)
+        if weight is None or yields or len(mask) or census.by_priority:
+            pliancy = store.table(GoalTable).pliancy if yields else _NO_GOALS
+            faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy)
+        else:
+            faults = _add_evenly(steering.total, result, weight)
+        if faults:
+            self._refuse(result, mask)
+        if before is not None:
+            store.forces[self.name] = tuple((steering.total[store.watched] - before).tolist())
+
+    def _as_rows(self, result: Any, dtype: type) -> Array:
+        shape, who = self.store.boids.position.shape, f"{type(self).__name__}.steer"
+        if type(result) is np.ndarray and result.shape == shape and result.dtype == dtype and result.flags.c_contiguous:
+            return result
+        try:
+            with np.errstate(over="ignore"):
+                array = np.asarray(result, dtype)
+        except (TypeError, ValueError):
+            raise TypeError(f"{who} returned {result!r:.60}; expected an array of accelerations") from None
+        if array.shape not in (shape, shape[1:]):
+            raise ValueError(f"{who} returned shape {array.shape}; expected {shape[1:]} or {shape}")
+        return np.ascontiguousarray(np.broadcast_to(array, shape))
+
+    def _refuse(self, result: Array, mask: Array) -> None:
+        sizes = np.nan_to_num(np.abs(result).max(axis=1), nan=np.inf) * 1.0
+        row = np.argmax(np.where(mask, sizes, 0) if len(mask) else sizes)
+        raise ValueError(
+            f"{type(self).__name__}.steer returned {tuple(result[row].tolist())} for entity "
+            f"{self.store.boids.entity[row]}; accelerations must be finite, not NaN (is a distance zero?)"
+        )
+
+    def _apply_at_once(self, store: Store, result: Array, mask: Array) -> None:
+        boids = store.boids
+        rows = np.flatnonzero((boids.role != Role.FIXED) & (mask if len(mask) else True))
+        if not (np.abs(result[rows]) < checks.LARGEST).all():
+            self._refuse(result, mask)
+        boids.velocity[rows] += result[rows] * self.weights[boids.flock[rows], None] * store.clock.dt
+
+    def _mask(self, store: Store) -> Array:
+        mask = _EVERYONE
+        if self.flocks is not None:
+            chosen = np.zeros(len(store.flocks) + 1, bool)  # a removed flock's index, -1, falls on the extra one
+            chosen[[flock.index for flock in self.flocks]] = True  # type: ignore[union-attr]
+            mask = chosen[store.boids.flock]
+        if self.having is not None:
+            mask = self._having(store, self.having) & (mask if len(mask) else True)
+        return mask
+
+    def _having(self, store: Store, kind: type) -> Array:
+        if issubclass(kind, Data):
+            return store.table(kind._table).present
+        version = store.layout, store.binder.changes
+        if self._wearers is None or self._wearers[0] != version:
+            self._wearers = version, np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64))
+        return self._wearers[1]
+
+
+@kernel
+def _add_evenly(total: Vectors32, result: Vectors32, weight: float) -> int:
+    """Returns how many results were not finite."""
+    faults = np.int32(0)
+    for row in range(len(total)):
+        total[row] = after = total[row] + result[row] * weight
+        faults = np.int32(faults + (not dot(after, after) < np.inf))
+    return int(faults)
+
+
+@kernel
+def _add_each(
+    boids: BoidTable,
+    flocks: FlockTable,
+    steering: SteeringTable,
+    result: Vectors32,
+    weights: Floats32,
+    mask: Flags,
+    pliancy: Floats32,
+) -> int:
+    faults = 0
+    for row in range(len(boids)):
+        flock = boids.flock[row]
+        if weights[flock] == 0 or (len(mask) and not mask[row]):
+            continue
+        granted = result[row] * weights[flock]
+        faults += not dot(granted, granted) < np.inf
+        if len(pliancy) and boids.role[row] >= Role.SLOT:
+            granted = granted * pliancy[row]
+        if flocks.by_priority[flock]:
+            granted = limit(granted, max(boids.max_accel[row] - steering.spent[row], np.float32(0)))
+            steering.spent[row] += length(granted)
+        steering.total[row] += granted
+    return faults

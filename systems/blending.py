@@ -1,0 +1,59 @@
+"""Turning the step's steering into a change of velocity, within each boid's limits."""
+
+import numpy as np
+
+from ecsflock.components import (
+    BoidTable,
+    GoalTable,
+    Role,
+    SteeringTable,
+    Store,
+    Vector,
+    Vectors32,
+    dot,
+    filled,
+    in_shares,
+    inline,
+    kernel,
+    limit,
+)
+
+from .system import Phase, System
+
+_JUST_UNDER = 1 - 3e-7  # so that rounding in float32 cannot carry an acceleration past its limit
+
+
+class BlendSystem(System):
+    phase = Phase.MOVE
+
+    def run(self, store: Store) -> None:
+        boids, census, steering = store.boids, store.census, store.table(SteeringTable).total
+        if census.free:
+            _accelerate(boids, steering, store.clock.dt)
+        if census.slots or census.targets:
+            in_shares(_drive, len(boids), boids, store.table(GoalTable), steering, store.clock.dt)
+
+
+@kernel
+def _accelerate(boids: BoidTable, steering: Vectors32, dt: float) -> None:
+    for row in range(len(boids)):
+        before = boids.velocity[row]
+        after = limit(before + filled(before, dt) * limit(steering[row], np.float32(boids.max_accel[row] * _JUST_UNDER)), boids.max_speed[row])
+        boids.velocity[row] = after if boids.role[row] == Role.FREE else before
+
+
+@inline
+def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row: int) -> Vector:
+    """What a guided boid would do. Steering shifts its velocity: max_accel of the one is max_speed of the other."""
+    return goals.carry[row] + steering[row] * (boids.max_speed[row] / boids.max_accel[row])
+
+
+@kernel
+def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        if boids.role[row] >= Role.SLOT:
+            wanted, velocity = limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row]), boids.velocity[row]
+            change, most = wanted - velocity, boids.max_accel[row] * dt
+            if dot(change, change) > most * most:
+                wanted = limit(velocity + limit(change, most), boids.max_speed[row])
+            boids.velocity[row] = wanted

@@ -1,0 +1,52 @@
+"""Cohesion: close in on flockmates or, in a formation, on one's slot."""
+
+import math
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    BoidTable,
+    Floats32,
+    GoalTable,
+    Role,
+    Sensed,
+    Vectors32,
+    braking_speed,
+    kernel,
+    length,
+    unit,
+)
+
+from .behavior import Behavior
+from .boids import Boids
+
+_STRENGTH = np.float32(0.5)  # of max_accel, when the flockmates' middle is at the edge of sight
+
+
+class Cohesion(Behavior):
+    wakes = True  # a member that has been pushed off its slot goes back
+
+    def steer(self, boids: Boids) -> Array:
+        _toward_flockmates(boids.columns, boids.sensed, boids.scratch)
+        if self.store.census.slots:
+            _toward_slot(boids.columns, self.store.table(GoalTable), self.weights, boids.dt, boids.scratch)
+        return boids.scratch
+
+
+@kernel
+def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None:
+    for row in range(len(boids)):
+        gain = _STRENGTH * boids.max_accel[row] / (boids.perception_radius[row] * max(sensed.count[row], np.float32(1)))
+        out[row] = sensed.offset[row] * (gain if boids.role[row] == Role.FREE else np.float32(0))
+
+
+@kernel
+def _toward_slot(boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32) -> None:
+    for row in range(len(boids)):
+        weight = weights[boids.flock[row]]
+        if boids.role[row] == Role.SLOT and weight > 0 and not goals.resting[row]:
+            # The weight makes the approach brisker, but never so brisk that it could not stop.
+            braking = boids.max_accel[row] * min(0.5 * math.sqrt(weight), 0.8)
+            speed = min(braking_speed(length(goals.pull[row]), braking, dt), 2 * boids.max_speed[row]) * min(weight, 1)
+            out[row] = unit(goals.pull[row]) * (speed * boids.max_accel[row] / (boids.max_speed[row] * weight))

@@ -1,0 +1,1 @@
+"""Formations: dealing slots, carrying out orders, and moving the anchor that the slots hang from."""

@@ -1,0 +1,259 @@
+"""Formation assignment: giving each member a slot, whenever the members or the shape have changed."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ecsflock.components import (
+    Along,
+    Array,
+    Flock,
+    FormationSlot,
+    GoalTable,
+    Huddle,
+    Role,
+    Shape,
+    Slots,
+    SlotTable,
+    Square,
+    Stage,
+    Store,
+    Turn,
+)
+
+from ..ground.free_ground import move_blocked_slots
+from ..ground.survey import ground_of
+from ..system import Phase, System
+from .frame import fitted_slots, marchers, to_local, to_world, within_edges
+from .matching import MOST_EXACT, Work, match, match_exactly, repair
+
+_NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
+
+
+class Deal:
+    """A matching under way. For a large flock it takes several steps, while the members keep their places."""
+
+    def __init__(self, entities: Array, wishes: Array, ranks: Array, slots: Slots, mend: bool, steps: int = 0) -> None:
+        self.entities, self.wishes, self.ranks, self.slots, self.mend = entities, wishes, ranks, slots, mend
+        self.steps, self._work = 0, self._match_by_rank()
+        for _ in range(steps):  # a saved one catches up by doing the same work again
+            self.advance()
+
+    def advance(self) -> Array | None:
+        """Do a step's work. Returns each member's slot, once that is known."""
+        self.steps += 1
+        try:
+            next(self._work)
+        except StopIteration as finished:
+            return np.asarray(finished.value)
+        return None
+
+    def _match_by_rank(self) -> Work:
+        offsets, choice = self.slots.offsets, np.empty(len(self.ranks), np.int64)
+        front_first = np.lexsort((np.abs(offsets[:, 1]).round(6), -offsets[:, 0].round(6)))
+        by_rank = np.argsort(self.ranks, kind="stable")
+        cuts = np.flatnonzero(np.diff(self.ranks[by_rank])) + 1
+        for members, places in zip(np.split(by_rank, cuts), np.split(front_first, cuts), strict=True):
+            wishes, mendable = self.wishes[members], self.mend and len(members) > MOST_EXACT
+            found = repair(wishes, offsets[places], self.slots.spacing) if mendable else None
+            choice[members] = places[(yield from match(wishes, offsets[places])) if found is None else found]
+        return choice
+
+
+class AssignmentSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        for index in sorted(store.roster.to_deal):
+            deal(store, store.roster.by_index[index])
+
+
+def deal(store: Store, flock: Flock) -> None:
+    index, plan, anchors = flock.index, flock.plan, store.anchors
+    rows = marchers(store, flock)
+    if not store.flocks.guided[index] or not len(rows):
+        _disband(store, flock)
+        return
+    if index in store.roster.to_route and store.table(SlotTable).placed[rows].all():
+        return  # the route will decide the shape
+    if plan.deal is None or plan.reshaped:
+        plan.deal = _begin(store, flock, rows)
+    choice = plan.deal.advance()
+    anchors.dealing[index] = choice is None
+    if choice is not None:
+        finished, plan.deal = plan.deal, None
+        _, present, listed = np.intersect1d(store.boids.entity[rows], finished.entities, True, return_indices=True)
+        if len(present):
+            _seat(store, flock, rows[present], finished.slots, choice[listed], finished.mend)
+        if len(present) == len(rows) == len(choice) and (store.boids.rank[rows] == finished.ranks).all():
+            store.roster.to_deal.discard(index)
+
+
+def _disband(store: Store, flock: Flock) -> None:
+    index, rows = flock.index, store.members(flock.index)
+    store.binder.take_slots(store.boids.entity[rows])
+    store.roster.drop_track(flock)
+    store.roster.to_deal.discard(index)
+    if SlotTable in store.tables:
+        store.table(SlotTable).clear(rows)
+        store.table(GoalTable).clear(rows[store.boids.role[rows] != Role.TARGET])
+    kept = store.anchors.center[index].copy(), store.anchors.turn[index]
+    store.anchors.clear(index)
+    store.anchors.center[index], store.anchors.turn[index] = kept
+    store.anchors.stage[index] = Stage.FREE if flock.formation is None else Stage.HOLDING
+    flock.plan.anchored, flock.plan.deal = False, None
+
+
+def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
+    index, plan, anchors, table = flock.index, flock.plan, store.anchors, store.table(SlotTable)
+    _measure_members(store, flock, rows)
+    if not plan.anchored:
+        _drop_anchor(store, flock, rows)
+    radius = float(anchors.radius[index])
+    shape: Shape = flock.formation or Huddle(spacing=Huddle.SPACING_PER_RADIUS * radius)
+    if isinstance(shape, Along) and plan.reshaped and not plan.legs:
+        _stand_on_line(store, flock, rows, shape)
+    if anchors.files[index]:
+        shape = Square(columns=int(anchors.files[index]), spacing=float(anchors.spacing[index]))
+    on_track = plan.track is not None
+    slots, has_room = fitted_slots(store, shape, len(rows), radius, anchors.heading[index], bounded=not on_track)
+    plan.no_room, plan.bent = not has_room, False
+
+    mend, plan.reshaped = not plan.reshaped, False
+    wishes, placed = _places_now(store, flock, rows), table.placed[rows]
+    if on_track:
+        wishes[:, 0] -= 0.3 * np.abs(wishes[:, 1])  # when a rank becomes a file, its middle goes first
+    if placed.any():
+        # Those that are away claim their old slots, and a far newcomer the nearest side, so neither upsets the rest.
+        away = placed & (mend | (store.boids.role[rows] == Role.TARGET))
+        wishes[away] = table.offset[rows[away]] + table.lag[rows[away]] * anchors.closing[index] * (len(rows) <= MOST_EXACT)
+        far = np.flatnonzero(~placed & mend)
+        reach = anchors.reach[index] + slots.spacing
+        wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]
+    if mend:
+        wishes += slots.offsets[0] - anchors.first[index]
+    return Deal(store.boids.entity[rows], wishes, store.boids.rank[rows], slots, mend)
+
+
+def _places_now(store: Store, flock: Flock, rows: Array) -> Array:
+    """Where members are, in the formation's own coordinates."""
+    local, slots = to_local(store, flock.index, store.boids.position[rows]), store.table(SlotTable)
+    if flock.plan.track is None:
+        return local
+    lag = slots.lag[rows] * store.anchors.longest[flock.index]
+    closed = store.anchors.longest[flock.index] - store.anchors.closing[flock.index]
+    left = np.maximum(np.abs(lag).max(axis=1, keepdims=True) - closed, 0)
+    tail = np.array([store.anchors.back[flock.index], 0.0])
+    return np.where(slots.placed[rows, None], slots.offset[rows] + np.clip(lag, -left, left), tail)
+
+
+def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
+    index, anchors, boids = flock.index, store.anchors, store.boids
+    pace_setter = np.min if flock.keep_shape else np.max
+    anchors.max_speed[index], anchors.max_accel[index] = pace_setter(boids.max_speed[rows]), pace_setter(boids.max_accel[rows])
+    anchors.radius[index] = flock.radius if boids.radius[rows].max() == np.float32(flock.radius) else boids.radius[rows].max()
+    anchors.ranked[index], anchors.crowd[index] = np.ptp(boids.rank[rows].astype(np.int64)) > 0, flock.formation is None
+
+
+def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
+    """Start among the members, facing where they are sent, or else the way that most of them face."""
+    index, anchors, positions = flock.index, store.anchors, store.boids.position[rows]
+    center = store.space.middle(positions)
+    if ground := ground_of(store):
+        nearest = positions[np.linalg.norm(store.space.shortest(positions - center), axis=1).argmin()]
+        center = center if ground.sees(nearest[None], center[None], anchors.radius[index])[0] else nearest
+    way = store.boids.heading[rows].mean(axis=0, dtype=float)
+    heading = math.atan2(way[1], way[0]) if math.hypot(*way[:2]) > 0.5 else 0.0
+    if flock.plan.legs and not isinstance((leg := flock.plan.legs[0]).goal, int):
+        way = store.space.shortest(leg.goal - center)
+        if anchors.turn[index] != Turn.FIXED and math.hypot(*way[:2]) > 8 * anchors.radius[index]:
+            heading = math.atan2(way[1], way[0])
+        elif leg.facing is not None:
+            heading = leg.facing
+    anchors.center[index], anchors.velocity[index] = center, 0
+    anchors.heading[index] = anchors.aim[index] = heading
+    anchors.stage[index] = Stage.FORMING
+    flock.plan.anchored = flock.plan.reshaped = True
+    if flock.plan.legs:
+        store.roster.to_start.add(index)
+
+
+def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None:
+    index, anchors = flock.index, store.anchors
+    store.roster.drop_track(flock)
+    anchors.center[index] = replace(line, spacing=line.spacing or 4 * anchors.radius[index]).places(len(rows)).mean(axis=0)
+    anchors.heading[index] = anchors.aim[index] = line.heading
+    anchors.velocity[index] = anchors.spin[index] = anchors.files[index] = 0
+    slots = store.table(SlotTable)
+    slots.offset[rows], slots.lag[rows] = to_local(store, index, store.boids.position[rows]), 0
+
+
+def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, mend: bool) -> None:
+    """Give out the slots, and start everyone towards them so as to arrive together."""
+    index, anchors, table = flock.index, store.anchors, store.table(SlotTable)
+    offsets, placed = slots.offsets[choice], table.placed[rows]
+    here = _shift_frame(store, flock, rows, offsets, mend)
+    _measure_slots(store, flock, slots)
+    alone = store.boids.role[rows] == Role.TARGET
+    if mend:
+        far = np.linalg.norm(here, axis=1) > anchors.reach[index] + _NEARBY * slots.spacing
+        alone |= np.where(placed, table.straggling[rows], far)
+    if flock.plan.track is not None:
+        alone |= ~placed | table.straggling[rows]
+    else:
+        if anchors.at_rest_here[index] or not flock.plan.legs:
+            offsets = move_blocked_slots(store, flock, offsets)
+            if flock.plan.bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
+                again = match_exactly(here, offsets)
+                offsets, choice = offsets[again], choice[again]
+        table.position[rows] = to_world(store, index, offsets)
+        if ground := ground_of(store):
+            alone |= ~ground.sees(store.boids.position[rows], table.position[rows], anchors.radius[index])
+
+    lag = np.where(alone[:, None], 0.0, here - offsets)
+    longest = float(np.linalg.norm(lag, axis=1).max())
+    anchors.closing[index] = anchors.longest[index] = longest
+    table.lag[rows], table.straggling[rows], table.behind[rows] = lag / (longest or 1.0), alone, 0
+    table.placed[rows], table.index[rows] = True, choice
+    table.offset[rows], table.facing[rows] = offsets, slots.facings[choice]
+    store.table(GoalTable).stalled[rows] = 0
+    if flock.formation is None:
+        store.binder.take_slots(store.boids.entity[rows])
+    else:
+        store.binder.give(FormationSlot, rows)
+    if len(pilots := np.setdiff1d(store.members(index), marchers(store, flock), assume_unique=True)):
+        table.clear(pilots)
+        store.binder.take_slots(store.boids.entity[pilots])
+
+
+def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: bool) -> Array:
+    """Move the anchor so that the new slots disturb the fewest. Returns the members' places in the new frame."""
+    index, anchors, table = flock.index, store.anchors, store.table(SlotTable)
+    placed = table.placed[rows]
+    if flock.plan.track is not None:  # the front stays, unless that would put the tail before the track's start
+        here = _places_now(store, flock, rows)
+        along = max(anchors.along[index] + anchors.front[index] - offsets[:, 0].max(), -offsets[:, 0].min())
+        here[:, 0] -= along - anchors.along[index]
+        anchors.along[index] = along
+        return here
+    if mend and placed.any():
+        anchors.center[index] = to_world(store, index, np.median((table.offset[rows] - offsets)[placed], axis=0))
+    world_offsets = to_world(store, index, offsets) - anchors.center[index]
+    anchors.center[index] = within_edges(store, anchors.center[index], world_offsets, anchors.radius[index])
+    anchors.low[index], anchors.high[index] = world_offsets.min(axis=0), world_offsets.max(axis=0)
+    if mend and flock.plan.reported:  # or the whole block would shuffle back by the shift
+        anchors.goal[index] = anchors.center[index]
+    return _places_now(store, flock, rows)
+
+
+def _measure_slots(store: Store, flock: Flock, slots: Slots) -> None:
+    index, anchors, offsets = flock.index, store.anchors, slots.offsets
+    anchors.spacing[index], anchors.first[index] = slots.spacing, offsets[0]
+    anchors.reach[index] = reach = np.linalg.norm(offsets[:, :2], axis=1).max()
+    anchors.front[index], anchors.back[index] = offsets[:, 0].max(), offsets[:, 0].min()
+    anchors.half_width[index] = np.abs(offsets[:, 1]).max()
+    if not anchors.files[index]:
+        anchors.width[index], anchors.full_reach[index] = np.ptp(offsets[:, 1]), reach
+    space = store.space
+    anchors.cramped[index] = space.contains and 2 * (reach + anchors.radius[index]) > min(space.size[:2])

@@ -1,0 +1,81 @@
+"""Going between a formation's own coordinates (x forward, y left) and the world's."""
+
+import math
+
+import numpy as np
+
+from ecsflock.components import Array, Flock, Shape, Slots, SlotTable, Store, lay_out
+
+
+def rotated(points: Array, angle: float) -> Array:
+    cos, sin = math.cos(angle), math.sin(angle)
+    result = np.array(points, float)
+    result[..., 0], result[..., 1] = points[..., 0] * cos - points[..., 1] * sin, points[..., 0] * sin + points[..., 1] * cos
+    return result
+
+
+def to_world(store: Store, index: int, local: Array) -> Array:
+    return np.asarray(store.anchors.center[index] + rotated(local, store.anchors.heading[index]))
+
+
+def to_local(store: Store, index: int, points: Array) -> Array:
+    return rotated(store.space.shortest(points - store.anchors.center[index]), -store.anchors.heading[index])
+
+
+def marchers(store: Store, flock: Flock) -> Array:
+    """The rows of the members that take slots."""
+    rows = store.members(flock.index)
+    return np.asarray(rows[~store.boids.kinematic[rows]])
+
+
+def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:
+    """After the frame has jumped: let members stand where they are in the new one, until slots are dealt."""
+    slots = store.table(SlotTable)
+    slots.offset[rows], slots.lag[rows] = local, 0
+    store.anchors.closing[flock.index] = 0
+    flock.plan.reshaped = True
+    store.roster.to_deal.add(flock.index)
+
+
+def fitted_slots(store: Store, shape: Shape, count: int, radius: float, heading: float, bounded: bool = True) -> tuple[Slots, bool]:
+    """A shape's slots with as many dimensions as the world, and whether it had room.
+
+    Shapes that can add ranks do so until they fit. Any other is squeezed, so that its slots stay distinct.
+    """
+    space, room = store.space, math.inf
+    slots = lay_out(shape, count, radius)
+    span = np.array(space.size[:2]) - (2 * radius if space.contains else slots.spacing)
+
+    bounded &= space.contains or space.wraps
+
+    def overflow(slots: Slots) -> float:
+        return float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max()) if bounded else 0.0
+
+    while (excess := overflow(slots)) > 1 + 1e-9:
+        room = float(np.ptp(slots.offsets, axis=0).max()) * min(1 / excess, 0.98)
+        folded = lay_out(shape, count, radius, room)
+        if np.ptp(folded.offsets, axis=0).max() >= np.ptp(slots.offsets, axis=0).max():
+            slots = slots._replace(offsets=slots.offsets / excess)
+            break
+        slots = folded
+    if slots.offsets.shape[1] > store.dims:
+        raise ValueError(f"{type(shape).__name__}.offsets gives heights, but the simulation is 2D; return x and y")
+    offsets = np.zeros((count, store.dims))
+    offsets[:, : slots.offsets.shape[1]] = slots.offsets
+    return slots._replace(offsets=offsets), excess <= 1 + 1e-9
+
+
+def within_edges(store: Store, center: Array, offsets: Array, radius: float) -> Array:
+    """The nearest center at which these world offsets are all inside containing edges."""
+    if not store.space.contains:
+        return center
+    return np.asarray(np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius))
+
+
+def lay_out_in_world(flock: Flock, count: int, at: Array, heading: float) -> tuple[Array, Array, Array]:
+    """The positions and facings of a wave that starts in its slots, and their center."""
+    assert flock.formation is not None
+    slots, _ = fitted_slots(flock.store, flock.formation, count, flock.radius, heading)
+    offsets = rotated(slots.offsets, heading)
+    center = within_edges(flock.store, at, offsets, flock.radius)
+    return flock.store.space.wrapped(center + offsets), heading + slots.facings, center

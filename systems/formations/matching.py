@@ -1,0 +1,170 @@
+"""Matching members to slots by least total squared distance.
+
+Members that then arrive together along straight lines keep apart (Turpin, Michael and Kumar, CAPT).
+Small flocks are matched exactly. Large ones hold an auction (Bertsekas), first among clusters and then
+among ever smaller ones, so that each level starts with nearly the right prices and bids stay local.
+"""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from ecsflock.components import Array, Floats, Ints, Vectors, dot, kernel
+
+MOST_EXACT = 200
+_COARSEST = 32
+_CHOICES = 20  # how many slots round the best so far a bidder looks at
+_BIDS_A_STEP = 20  # for each member
+_BIDS_A_ROUND = 400  # for each member; degenerate shapes can drag a price war on for far longer
+_INCREMENTS = (0.5, 0.1, 0.02)  # the least raise of a bid in each round, in units of the spacing squared
+
+Work = Generator[None, None, Array]  # yields whenever it has done a step's share, and returns each member's slot
+
+
+def match_exactly(members: Array, slots: Array) -> Array:
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    # Centering changes no answer, but makes SciPy many times faster.
+    costs = cdist(members - members.mean(axis=0), slots - slots.mean(axis=0), "sqeuclidean")
+    return np.asarray(linear_sum_assignment(costs)[1])
+
+
+def match(members: Array, slots: Array) -> Work:
+    if len(members) <= MOST_EXACT:
+        return match_exactly(members, slots)
+    yield
+    members, slots = _normalized(members), _normalized(slots)
+    member_order = _cluster_order(members)
+    yield
+    slot_order = _cluster_order(slots)
+    yield
+    levels = [(members[member_order], slots[slot_order])]
+    while len(levels[-1][0]) > _COARSEST:
+        levels.append((_merged(levels[-1][0]), _merged(levels[-1][1])))
+    above: tuple[Array, Array, Array, Array] | None = None
+    for bidders, lots in reversed(levels):
+        choice, prices = yield from _auction(bidders, lots, above, _BIDS_A_STEP * len(members))
+        above = bidders, lots, choice, prices
+    result = np.empty(len(members), np.int64)
+    result[member_order] = slot_order[choice]
+    return result
+
+
+def _normalized(points: Array) -> Array:
+    """Neither moving nor scaling one of the two sets changes the best match."""
+    centered = points - points.mean(axis=0)
+    return np.asarray(centered / (np.sqrt((centered**2).sum(axis=1).mean()) or 1.0))
+
+
+def _cluster_order(points: Array) -> Array:
+    """An order in which every aligned run of 2, 4, 8 ... points is a compact cluster."""
+    order, size = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
+    while size > 4:
+        arranged, starts, block = points.take(order, axis=0), np.arange(0, len(points), size), np.arange(len(points)) // size
+        low = np.minimum.reduceat(arranged, starts)
+        extent = np.maximum.reduceat(arranged, starts) - low
+        axis = extent.argmax(axis=1)[block]
+        along = (arranged[np.arange(len(points)), axis] - low[block, axis]) / (extent[block, axis] + 1e-12)
+        order, size = order[np.argsort(block + along / 2)], size // 2
+    return order
+
+
+def _merged(points: Array) -> Array:
+    starts = np.arange(0, len(points), 4)
+    return np.asarray(np.add.reduceat(points, starts) / np.diff(starts, append=len(points))[:, None])
+
+
+def _auction(
+    bidders: Array, lots: Array, above: tuple[Array, Array, Array, Array] | None, allowance: int
+) -> Generator[None, None, tuple[Array, Array]]:
+    """A bidder values a lot at their dot product, less its price. Returns each one's lot, and the prices."""
+    from scipy.spatial import cKDTree
+
+    count, parent = len(lots), np.arange(len(lots)) // 4
+    if above is None:
+        choice, prices, width = np.arange(count), (lots**2).sum(axis=1) / 2, count
+    else:
+        clusters, cluster_lots, cluster_choice, cluster_prices = above
+        winner = clusters[np.argsort(cluster_choice)][parent]
+        prices = cluster_prices[parent] + (winner * (lots - cluster_lots[parent])).sum(axis=1)
+        choice, width = np.minimum(cluster_choice[parent] * 4, count - 1), _CHOICES
+    big = count * _BIDS_A_STEP * 2 > allowance
+    tree, pieces = cKDTree(lots), []
+    for piece in np.array_split(lots, 3 if big else 1):
+        pieces.append(tree.query(piece, width)[1].ravel())
+        if count > MOST_EXACT:
+            yield
+    nearby = np.concatenate(pieces)
+    for increment in _INCREMENTS:
+        owner, waiting, left = np.full(count, -1), np.arange(count), count
+        for _ in range(-(-_BIDS_A_ROUND * count // allowance)):
+            left = _bid(bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance)
+            if big:
+                yield
+            if not left:
+                break
+        choice[waiting[:left]] = np.flatnonzero(owner < 0)
+    return choice, prices
+
+
+@kernel
+def _bid(
+    bidders: Vectors,
+    lots: Vectors,
+    nearby: Ints,
+    prices: Floats,
+    choice: Ints,
+    owner: Ints,
+    waiting: Ints,
+    left: int,
+    increment: float,
+    allowance: int,
+) -> int:
+    """Let the first `left` of `waiting` bid, and those that they outbid. Returns how many still wait."""
+    width = len(nearby) // len(lots)
+    while left and allowance > 0:
+        bidder = waiting[left - 1]
+        center, best_lot = -1, choice[bidder]
+        best = second = -np.inf
+        while best_lot != center:  # climb from its last choice to the best lot around
+            center, allowance = best_lot, allowance - 1
+            best, second = dot(bidders[bidder], lots[center]) - prices[center], -np.inf
+            for place in range(center * width, (center + 1) * width):
+                lot = nearby[place]
+                value = -np.inf if lot == center else dot(bidders[bidder], lots[lot]) - prices[lot]
+                best_lot = lot if value > best + 1e-14 else best_lot
+                best, second = max(best, value), max(second, min(best, value))
+        prices[center] += best - second + increment
+        waiting[left - 1], owner[center], choice[bidder] = owner[center], bidder, center
+        left -= waiting[left - 1] < 0
+    return left
+
+
+def repair(before: Array, slots: Array, spacing: float) -> Array | None:
+    """Match members to a shape that has hardly changed, moving only those on the way to each gap.
+
+    Returns None if too much has changed for that.
+    """
+    from scipy.spatial import cKDTree
+
+    distance, nearest = cKDTree(slots, balanced_tree=False).query(before, distance_upper_bound=0.3 * spacing)
+    close = np.flatnonzero(np.isfinite(distance))
+    stayers = close[np.unique(nearest[close], return_index=True)[1]]
+    movers = np.setdiff1d(np.arange(len(before)), stayers)
+    if len(movers) > 2 * MOST_EXACT:
+        return None
+    if len(movers):
+        vacant = np.setdiff1d(np.arange(len(slots)), nearest[stayers])
+        nearest[movers] = vacant[match_exactly(before[movers], slots[vacant])]
+    far = movers[np.linalg.norm(slots[nearest[movers]] - before[movers], axis=1) > 1.5 * spacing]
+    if len(far) > 40:
+        return None
+    for mover in far:
+        way, offsets = slots[nearest[mover]] - before[mover], before - before[mover]
+        aside = offsets - np.clip(offsets @ way / (way @ way + 1e-30), 0, 1)[:, None] * way
+        chain = np.flatnonzero(np.einsum("ij,ij->i", aside, aside) < spacing**2)
+        if len(chain) > 4 * MOST_EXACT:
+            return None
+        nearest[chain] = nearest[chain][match_exactly(before[chain], slots[nearest[chain]])]
+    return np.asarray(nearest)

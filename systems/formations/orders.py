@@ -1,0 +1,177 @@
+"""Carrying out orders a leg at a time, and doing what an anchor's kernel has asked for."""
+
+import math
+
+import numpy as np
+
+from ecsflock.components import Flock, Request, SlotTable, Stage, Store, Turn
+
+from ..ground.survey import ground_of
+from ..system import Phase, System
+from .anchor import files_that_fit
+from .assignment import deal
+from .frame import hold_places, marchers, rotated, to_local, within_edges
+from .slots import tracks_of
+
+_BETWEEN_ROUTES = 0.5  # seconds for which a route is kept though its goal moves
+_MOST_RAYS = 256
+
+
+class OrderSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        roster, anchors = store.roster, store.anchors
+        if store.census.slots:
+            for index in np.flatnonzero(anchors.request).tolist():
+                request, anchors.request[index] = Request(anchors.request[index]), Request.NONE
+                if index not in roster.to_start or request == Request.RESIZE:
+                    _ANSWERS[request](store, roster.by_index[index])
+        for index in sorted(roster.following):
+            _follow(store, roster.by_index[index])
+        for index in sorted(roster.to_start):
+            flock = roster.by_index[index]
+            recently_routed = flock.plan.track is not None and store.clock.time - flock.plan.planned_at < _BETWEEN_ROUTES
+            never_dealt = anchors.dealing[index] and not anchors.spacing[index]
+            if not (flock.plan.legs and (recently_routed or never_dealt)):
+                roster.to_start.discard(index)
+                _start_leg(store, flock)
+
+
+def _start_leg(store: Store, flock: Flock) -> None:
+    index, plan, anchors = flock.index, flock.plan, store.anchors
+    store.roster.following.discard(index)
+    if not plan.anchored:
+        return
+    if plan.track is not None:
+        step_off_track(store, flock, anchors.center[index].copy(), anchors.heading[index])
+    if plan.bent:
+        plan.reshaped = True
+        store.roster.to_deal.add(index)
+    plan.no_way, plan.retries = False, 0
+    anchors.ordered[index], anchors.at_rest_here[index], anchors.waiting[index] = bool(plan.legs), False, False
+    if plan.legs:
+        leg = plan.legs[0]
+        if isinstance(leg.goal, int):
+            store.roster.following.add(index)
+            found = store.locate(leg.goal)
+            anchors.goal[index] = anchors.center[index] if found is None else found[0]
+        else:
+            anchors.goal[index] = leg.goal
+        anchors.final[index] = len(plan.legs) == 1 and not plan.loops
+        anchors.has_facing[index], anchors.facing[index] = leg.facing is not None, leg.facing or 0.0
+        anchors.pace[index], anchors.stop_within[index] = leg.speed or 0.0, leg.stop_within
+        if anchors.stage[index] not in (Stage.FORMING, Stage.MARCHING):
+            anchors.stage[index] = Stage.WHEELING
+    else:
+        anchors.aim[index], anchors.rolling[index] = anchors.heading[index], False
+    if plan.legs and not way_is_clear(store, flock):
+        anchors.waiting[index] = True
+        if index not in store.roster.to_route:
+            store.roster.to_route.append(index)
+        return
+    store.roster.drop_track(flock)
+    if plan.reshaped:
+        anchors.files[index] = 0
+        deal(store, flock)
+
+
+def way_is_clear(store: Store, flock: Flock) -> bool:
+    """Whether every slot can go straight to its place at the goal."""
+    ground, index, anchors = ground_of(store), flock.index, store.anchors
+    if ground is None or store.dims == 3:
+        return True
+    rows, center, radius = marchers(store, flock), anchors.center[index], anchors.radius[index]
+    way = store.space.shortest(anchors.goal[index] - center)
+    distance = math.hypot(*way)
+    way *= max(1 - anchors.stop_within[index] / (distance or 1.0), 0)
+    offsets = np.vstack([store.table(SlotTable).offset[rows[:: len(rows) // _MOST_RAYS + 1]], (0, 0)])
+    if distance < anchors.spacing[index]:  # there already: blocked slots are moved aside, not routed
+        offsets = offsets[-1:]
+    turns = anchors.turn[index] != Turn.FIXED and not anchors.crowd[index]
+    offsets = rotated(offsets, math.atan2(way[1], way[0]) if turns else anchors.heading[index])
+    goal = within_edges(store, center + way, offsets, radius)
+    return bool(ground.sees(center + offsets, goal + offsets, radius, short_way=False).all())
+
+
+def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: float) -> None:
+    """Go back to a straight frame. The members keep their places until slots are dealt again."""
+    index, anchors = flock.index, store.anchors
+    store.roster.drop_track(flock)
+    anchors.center[index] = center
+    if anchors.turn[index] == Turn.FIXED:
+        heading = anchors.aim[index]
+    anchors.heading[index] = anchors.aim[index] = heading
+    rows = marchers(store, flock)
+    hold_places(store, flock, rows, to_local(store, index, store.boids.position[rows]))
+
+
+def _follow(store: Store, flock: Flock) -> None:
+    index, plan, anchors = flock.index, flock.plan, store.anchors
+    if index in store.roster.to_start or not isinstance(entity := plan.legs[0].goal, int):
+        return
+    found = store.locate(entity)
+    if found is None:
+        store.events.append(("target_lost", flock.entity))
+        plan.legs.clear()
+        store.roster.following.discard(index)
+        store.roster.to_halt.add(index)
+        return
+    moved = np.linalg.norm(store.space.shortest(found[0] - anchors.goal[index]))
+    gap = np.linalg.norm(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
+    # A flock at rest or on a route sets off anew only when that is worth it.
+    settled = plan.reported or plan.track is not None
+    if moved > anchors.spacing[index] * settled and not (plan.reported and gap < anchors.spacing[index] / 2):
+        plan.reported = False
+        store.roster.to_start.add(index)
+
+
+def _next_leg(store: Store, flock: Flock) -> None:
+    plan = flock.plan
+    store.events.append(("flock_waypoint", flock))
+    if plan.loops:
+        plan.legs.rotate(-1)
+    else:
+        plan.legs.popleft()
+    store.anchors.rolling[flock.index], plan.planned_at = True, -math.inf
+    store.roster.to_start.add(flock.index)
+
+
+def _reform(store: Store, flock: Flock) -> None:
+    """Face another way at once, with everyone taking the nearest slot of the turned shape."""
+    index, anchors = flock.index, store.anchors
+    about = anchors.turn[index] == Turn.AUTO and not anchors.cramped[index]
+    anchors.heading[index] = anchors.heading[index] + math.pi if about else anchors.aim[index]
+    anchors.spin[index] = 0
+    rows = marchers(store, flock)
+    hold_places(store, flock, rows, to_local(store, index, store.boids.position[rows]))
+    deal(store, flock)
+
+
+def _resize(store: Store, flock: Flock) -> None:
+    if flock.plan.track is not None:
+        store.anchors.files[flock.index] = files_that_fit(store.anchors, tracks_of(store), flock.index)
+        flock.plan.reshaped = True
+        store.roster.to_deal.add(flock.index)
+        deal(store, flock)
+
+
+def _arrive_by_track(store: Store, flock: Flock) -> None:
+    index, anchors, plan = flock.index, store.anchors, flock.plan
+    if not anchors.final[index] and not plan.no_way:
+        _next_leg(store, flock)
+        return
+    heading = anchors.facing[index] if anchors.has_facing[index] else anchors.heading[index]
+    anchors.aim[index] = heading if anchors.has_facing[index] else anchors.aim[index]
+    step_off_track(store, flock, anchors.track_end[index].copy(), heading)
+    anchors.velocity[index] = anchors.files[index] = 0
+    anchors.at_rest_here[index] = anchors.final[index] = True
+    deal(store, flock)
+
+
+_ANSWERS = {
+    Request.NEXT_LEG: _next_leg,
+    Request.REFORM: _reform,
+    Request.RESIZE: _resize,
+    Request.LEAVE_TRACK: _arrive_by_track,
+}

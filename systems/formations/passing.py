@@ -1,0 +1,92 @@
+"""Formations that would run into each other step aside as wholes, and keep their ranks."""
+
+import numpy as np
+
+from ecsflock.components import (
+    AnchorTable,
+    Flags,
+    Stage,
+    Store,
+    Vector,
+    clamp,
+    dot,
+    filled,
+    inline,
+    inside,
+    kernel,
+    left_of,
+    length,
+    shortest,
+    unit,
+)
+
+from ..grid import Grid, build_grid, find_runs, in_strip, new_runs
+from ..ground.survey import terrain_of
+from ..ground.terrain import Terrain, free_run
+from ..system import Phase, System
+from .anchor import PACE
+
+_SIGHT = 7.0  # in reaches: enough for two blocks to clear each other without slowing much
+
+
+class PassingSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        anchors, flocks = store.anchors, store.flocks
+        if not store.census.slots or len(anchors) < 2:
+            return
+        # A flock that is still gathering has no outline to pass.
+        present = (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
+        sizes = (anchors.reach + anchors.spacing)[present]
+        width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
+        grid = build_grid(store.space, anchors.center, width, present)
+        _sidestep(anchors, grid, terrain_of(store), present, float(np.max(sizes, initial=0)))
+
+
+@inline
+def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
+    """How far a formation reaches from its center along a unit vector."""
+    ahead, aside = dot(way, anchors.forward[k]), dot(way, left_of(anchors.forward[k]))
+    box = max(ahead * anchors.front[k], ahead * anchors.back[k]) + abs(aside) * anchors.half_width[k]
+    return float(min(box, anchors.reach[k]) + 0.5 * anchors.spacing[k])
+
+
+@kernel
+def _sidestep(anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float) -> None:
+    runs, space = new_runs(), grid.cells.space
+    for k in range(len(anchors)):
+        center, reach = anchors.center[k], anchors.reach[k] + anchors.spacing[k]
+        sidestep, yielding = filled(center, 0.0), 0.0
+        to_goal = shortest(space, anchors.goal[k] - center)
+        if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
+            pace, sight = PACE * anchors.max_speed[k], _SIGHT * reach + largest
+            for run in range(find_runs(grid, center - sight, center + sight, runs)[0]):
+                for place in range(runs[run, 0], runs[run, 1]):
+                    other = grid.rows[place]
+                    if other == k or not in_strip(grid, other, runs[run, 2]):
+                        continue
+                    offset = shortest(space, anchors.center[other] - center)
+                    under_way = anchors.stage[other] == Stage.MARCHING
+                    theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (PACE * anchors.max_speed[other])
+                    closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
+                    way, speed = unit(closing), length(closing)
+                    left = unit(left_of(way))
+                    ahead, aside = dot(offset, way), dot(offset, left)
+                    front = _extent(anchors, k, way) + _extent(anchors, other, -way)
+                    side = left if aside < -1e-3 * reach else -left  # head-on, both keep right
+                    overlap = _extent(anchors, k, -side) + _extent(anchors, other, side) - abs(aside)
+                    time = max(ahead - front, 0.0) / speed
+                    sent_at_it = length(to_goal - offset) < anchors.reach[other] + reach * (not under_way)
+                    level = length(offset - way * ahead - left * aside) < anchors.spacing[k]
+                    if overlap <= 0 or ahead < -0.5 * front or speed < 0.3 * pace or sent_at_it or not level:
+                        continue
+                    room = side * (_extent(anchors, k, side) + anchors.spacing[k])
+                    hemmed_in = free_run(terrain, center, room, anchors.radius[k]) < 1
+                    if hemmed_in or length(inside(space, center + room, 0.0) - center - room) > 1e-6 * reach:
+                        continue
+                    if time * pace < min(length(to_goal), 0.5 * sight):
+                        needed = overlap * (0.7 if under_way else 1.3) / max(time, anchors.spacing[k] / pace)
+                        sidestep += side * min(needed, pace)
+                        yielding = max(yielding, clamp(2 * needed / pace - 1, 0.0, 0.85))
+        anchors.sidestep[k], anchors.yielding[k] = sidestep, yielding

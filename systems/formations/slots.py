@@ -1,0 +1,153 @@
+"""Hanging the slots from their anchors: where each member should be, and how fast that place is moving."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecsflock.components import (
+    AnchorTable,
+    BoidTable,
+    Floats,
+    GoalTable,
+    Role,
+    SlotTable,
+    Space,
+    Store,
+    Vector,
+    Vectors,
+    clamp,
+    direction,
+    dot,
+    filled,
+    greater,
+    height,
+    inline,
+    inside,
+    kernel,
+    left_of,
+    length,
+    lesser,
+    routine,
+    shortest,
+    turned,
+    unit,
+    vector,
+)
+
+from ..system import Phase, System
+
+_PATIENCE = 1.5  # seconds for which a flock holds back for a member
+
+
+class Tracks(NamedTuple):
+    """Every route being followed, one after another, as evenly spaced points."""
+
+    point: Vectors
+    forward: Vectors
+    left: Floats  # room to each side
+    right: Floats
+
+
+def tracks_of(store: Store) -> Tracks:
+    if store.roster.tracks_changed or Tracks not in store.shared:
+        tracks, start, dims = [np.empty((0, 2 * store.dims + 2))], 0, store.dims
+        for index in np.flatnonzero(store.anchors.track_points).tolist():
+            tracks.append(store.roster.by_index[index].plan.track)  # type: ignore[arg-type]
+            store.anchors.track_start[index], start = start, start + len(tracks[-1])
+        joined = np.concatenate(tracks)
+        columns = joined[:, :dims], joined[:, dims:-2], joined[:, -2], joined[:, -1]
+        store.shared[Tracks], store.roster.tracks_changed = Tracks(*map(np.ascontiguousarray, columns)), False
+    return store.shared[Tracks]  # type: ignore[no-any-return]
+
+
+@routine
+def on_track(anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: Vector) -> tuple[Vector, Vector]:
+    """Where a place in the formation falls when its x bends along the track, and the way forward there."""
+    steps = clamp((along + local[0]) / anchors.track_step[k], 0.0, anchors.track_points[k] - 1.0)
+    before = min(int(steps), anchors.track_points[k] - 2)
+    a, part = anchors.track_start[k] + before, steps - before
+    point = tracks.point[a] + (tracks.point[a + 1] - tracks.point[a]) * part
+    forward = unit(tracks.forward[a] + (tracks.forward[a + 1] - tracks.forward[a]) * part)
+    left = tracks.left[a] + (tracks.left[a + 1] - tracks.left[a]) * part
+    right = tracks.right[a] + (tracks.right[a + 1] - tracks.right[a]) * part
+    half = min(anchors.half_width[k], (left + right) / 2)
+    aside = local[1] + clamp(0.0, half - right, left - half)  # shift towards the roomier side
+    return point + left_of(forward) * clamp(aside, -right, left), forward
+
+
+class SlotSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        if store.census.slots:
+            tables = store.table(SlotTable), store.table(GoalTable), store.anchors
+            _place_slots(store.boids, *tables, store.space, tracks_of(store), store.clock.dt)
+
+
+@inline
+def _in_turn(lag: Vector, longest: float, closing: float) -> Vector:
+    """On a track, members close at one speed and not together, so that the front of a file is ready first."""
+    lag = lag * longest
+    left = max(max(abs(lag[0]), abs(lag[1])) - (longest - closing), 0.0)
+    return lesser(greater(lag, -left), left)
+
+
+@kernel
+def _place_slots(
+    boids: BoidTable, slots: SlotTable, goals: GoalTable, anchors: AnchorTable, space: Space, tracks: Tracks, dt: float
+) -> None:
+    for k in range(len(anchors)):
+        anchors.low[k] = anchors.high[k] = filled(space.size, 0.0)
+        anchors.strain[k] = anchors.stretch[k] = 0.0
+    for row in range(len(boids)):
+        k, offset, lag = boids.flock[row], slots.offset[row], slots.lag[row]
+        if not slots.placed[row]:
+            if boids.role[row] == Role.SLOT:  # its slot is still being dealt: stop and wait
+                goals.point[row], goals.moving[row] = boids.position[row], True
+                goals.carry[row] = goals.pull[row] = goals.facing[row] = filled(offset, 0.0)
+            continue
+        if anchors.track_points[k]:
+            was_lag = _in_turn(lag, anchors.longest[k], anchors.was_closing[k])
+            before, _ = on_track(anchors, tracks, k, anchors.was_along[k], offset + was_lag)
+            slot, forward = on_track(anchors, tracks, k, anchors.along[k], offset)
+            after, _ = on_track(anchors, tracks, k, anchors.along[k], offset + _in_turn(lag, anchors.longest[k], anchors.closing[k]))
+            if anchors.along[k] > anchors.was_along[k] and dot(was_lag, was_lag) == 0:
+                anchors.stretch[k] = max(anchors.stretch[k], length(after - before) / (anchors.along[k] - anchors.was_along[k]))
+        else:
+            forward = anchors.forward[k]
+            arm = turned(offset, forward)
+            before = anchors.was_center[k] + turned(offset + lag * anchors.was_closing[k], anchors.was_forward[k])
+            slot = anchors.center[k] + arm
+            after = slot + turned(lag * anchors.closing[k], forward)
+            anchors.low[k], anchors.high[k] = lesser(anchors.low[k], arm), greater(anchors.high[k], arm)
+        slots.position[row] = slot
+        if boids.role[row] != Role.SLOT:
+            continue
+        before, after = inside(space, before, 0.0), inside(space, after, 0.0)
+        pull = shortest(space, before - boids.position[row])
+        gap, spacing = length(pull), anchors.spacing[k]
+        carry = shortest(space, after - before) / dt
+        goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
+        goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
+        in_place = gap < 0.4 * spacing and length(lag) * anchors.closing[k] < 0.4 * spacing and not anchors.crowd[k]
+        goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)
+        _mind_stragglers(slots, anchors, row, k, gap, dt)
+
+
+@inline
+def _facing(anchors: AnchorTable, k: int, forward: Vector, facing: float) -> Any:
+    if facing != 0:
+        return turned(direction(forward, facing), forward)
+    climb = height(anchors.velocity[k]) / anchors.max_speed[k]
+    return forward if climb == 0 else unit(vector(forward, (forward[0], forward[1], 1.5 * climb)))
+
+
+@inline
+def _mind_stragglers(slots: SlotTable, anchors: AnchorTable, row: int, k: int, gap: float, dt: float) -> None:
+    """The flock slows for a member that falls behind, but only briefly."""
+    if slots.straggling[row]:
+        slots.straggling[row], slots.behind[row] = gap > 0.25 * anchors.spacing[k], 0.0
+    else:
+        slots.behind[row] = slots.behind[row] + dt if gap > anchors.spacing[k] else 0.0
+        slots.straggling[row] = slots.behind[row] > _PATIENCE * max(1.0, 5 * anchors.spacing[k] / anchors.max_speed[k])
+        anchors.strain[k] = max(anchors.strain[k], gap)

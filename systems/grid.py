@@ -1,0 +1,205 @@
+"""A grid for finding who is near whom, whose memory follows the number of boids and not the world's size.
+
+Boids are counting-sorted by cell. Cells along x are thin and consecutive, so the boids near a point
+are a few unbroken runs of the sorted order, one for each strip along x. If the boids span more cells
+than we care to store, strips are laid round a ring of buckets and may share them; each boid's strip
+number then tells them apart.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecsflock.components import (
+    LANES,
+    Array,
+    Flags,
+    Floats32,
+    Ints32,
+    Space,
+    Vector,
+    Vectors,
+    filled,
+    floored,
+    greater,
+    height,
+    inline,
+    kernel,
+    lesser,
+    routine,
+    shortest,
+    wrapped,
+)
+
+MOST_CANDIDATES = 768  # past this many, a boid looks at an even sample of those around it
+_THINNESS = 4  # cells along x for each cell's width
+_MOST_STRIPS = 256
+_EVERYONE = np.empty(0, bool)
+ANY_STRIP = -1
+
+
+class Cells(NamedTuple):
+    space: Space
+    origin: Vector
+    per_cell: Vector
+    last: Vector  # the highest cell number on each axis
+    y_stride: int
+    z_stride: int
+    mask: int
+    buckets: int
+    width: float
+
+    @property
+    def dims(self) -> int:
+        return self.space.dims
+
+
+class Grid(NamedTuple):
+    cells: Cells
+    starts: Ints32  # by bucket: where its boids begin in the sorted order
+    rows: Ints32  # the boids' rows, in sorted order
+    strips: Ints32  # by row
+
+
+def build_grid(space: Space, positions: Array, width: float, include: Array = _EVERYONE) -> Grid:
+    count = len(positions)
+    low, high = ((0.0,) * space.dims, space.size) if space.wraps else _bounds_in_cells(positions, width)
+    cells = _plan(space, low, high, width, 1 << (4 * count + 4096).bit_length())
+    grid = Grid(cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32))
+    included = _sort(positions, include, grid, np.empty(count, np.int32))
+    return grid if included == count else grid._replace(rows=grid.rows[:included])
+
+
+def _bounds_in_cells(positions: Array, width: float) -> tuple[Vector, Vector]:
+    corners = np.zeros((2, positions.shape[1]))
+    _bounds(positions, width, corners)
+    return tuple(corners[0].tolist()), tuple(corners[1].tolist())
+
+
+@kernel
+def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
+    if len(positions):
+        low = high = positions[0]
+        for row in range(0, len(positions), 1 if len(positions) < 4096 else 7):  # any left out join the edge cells
+            low, high = lesser(low, positions[row]), greater(high, positions[row])
+        corners[0], corners[1] = floored(low / width) * width, (floored(high / width) + 1.0) * width
+
+
+@lru_cache(maxsize=32)
+def _plan(space: Space, low: Vector, high: Vector, width: float, most_buckets: int) -> Cells:
+    extents = [max(top - bottom, 1e-9) for bottom, top in zip(low, high, strict=True)]
+    counts = [max(1, min(int(extent / width + 1e-9), 2**40)) for extent in extents]
+    counts[0] *= _THINNESS
+    per_cell = tuple(count / extent for count, extent in zip(counts, extents, strict=True))
+    last, total = tuple(count - 1.0 for count in counts), math.prod(counts)
+    if total <= most_buckets:
+        return Cells(space, low, per_cell, last, counts[0], counts[0] * counts[1], -1, total, width)
+    # Irrational strides spread the strips evenly round the ring.
+    strides = int(most_buckets * 0.6180339887) | 1, int(most_buckets * 0.4142135624) | 1
+    return Cells(space, low, per_cell, last, *strides, most_buckets - 1, most_buckets, width)
+
+
+@inline
+def _strip(y: int, z: int) -> Any:
+    return np.int32((y + z * 46337) & 0x7FFFFFFF)
+
+
+@kernel
+def _sort(positions: Vectors, include: Flags, grid: Grid, bucket_of: Ints32) -> int:
+    cells, starts = grid.cells, grid.starts
+    for row in range(len(positions)):
+        cell = (wrapped(cells.space, positions[row]) - cells.origin) * cells.per_cell
+        cell = lesser(greater(cell, 0.0), cells.last)
+        y, z = int(cell[1]), int(height(cell))
+        bucket = (int(cell[0]) + y * cells.y_stride + z * cells.z_stride) & cells.mask
+        bucket_of[row] = bucket = cells.buckets if len(include) and not include[row] else bucket
+        grid.strips[row] = _strip(y, z)
+        starts[bucket + 2] += 1
+    total = 0
+    for bucket in range(2, len(starts)):
+        total += starts[bucket]
+        starts[bucket] = total
+    for row in range(len(positions)):
+        place = starts[bucket_of[row] + 1]
+        grid.rows[place], starts[bucket_of[row] + 1] = row, place + 1
+    return int(starts[cells.buckets])
+
+
+@inline
+def new_runs() -> Array:
+    """Room for what `find_runs` finds: the start, stop and strip of each run."""
+    return np.empty((4 * _MOST_STRIPS, 3), np.int32)
+
+
+@inline
+def _wrap_cell(cell: int, count: int) -> int:
+    return cell - count if cell >= count else cell
+
+
+@routine
+def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, int]:
+    """Find the runs that hold every boid in a box. Returns how many runs, and how many boids in them."""
+    cells = grid.cells
+    first, last = floored((low - cells.origin) * cells.per_cell), floored((high - cells.origin) * cells.per_cell)
+    across = cells.last + 1.0
+    if cells.space.wraps:
+        span = lesser(last - first + 1.0, across)
+        first = first - floored((first + 0.5) / across) * across
+    else:
+        first = lesser(greater(first, 0.0), cells.last)
+        span = lesser(greater(last, 0.0), cells.last) - first + 1.0
+    layers = max(height(span), 1.0)
+    if span[1] * layers > _MOST_STRIPS or span[0] > cells.buckets:
+        runs[0, 0], runs[0, 1], runs[0, 2] = 0, len(grid.rows), ANY_STRIP
+        return 1, len(grid.rows)
+    count = total = 0
+    for layer in range(int(layers)):
+        z = _wrap_cell(int(height(first)) + layer, int(height(across)))
+        for strip in range(int(span[1])):
+            y = _wrap_cell(int(first[1]) + strip, int(across[1]))
+            x, left = int(first[0]), int(span[0])
+            while left:  # more than once only at the world's edge or the ring's end
+                bucket = (x + y * cells.y_stride + z * cells.z_stride) & cells.mask
+                taken = min(left, int(across[0]) - x, cells.buckets - bucket)
+                start, stop = grid.starts[bucket], grid.starts[bucket + taken]
+                runs[count, 0], runs[count, 1], runs[count, 2] = start, stop, _strip(y, z)
+                count, total = count + (stop > start), total + stop - start
+                x, left = _wrap_cell(x + taken, int(across[0])), left - taken
+    return count, total
+
+
+@inline
+def in_strip(grid: Grid, row: int, strip: int) -> Any:
+    return grid.strips[row] == strip or strip == ANY_STRIP
+
+
+@inline
+def sample_stride(candidates: int) -> int:
+    return 1 if candidates <= MOST_CANDIDATES else -(-candidates // MOST_CANDIDATES)
+
+
+@inline
+def next_group(grid: Grid, positions: Vectors, reaches: Floats32, first: int, stop: int) -> Any:
+    """Take up to eight boids that stand together, from `first` in the sorted order.
+
+    Returns where the group stops, the corners of a box round all that they can reach, and whether that
+    box lies clear of wrapped edges. Offsets from its first boid are small enough for float32, and in
+    a wrapped world the image of another boid that is nearest to the first is right for all.
+    """
+    space, leader = grid.cells.space, grid.rows[first]
+    origin, reach = positions[leader], reaches[leader]
+    low, high, end = origin - reach, origin + reach, first + 1
+    farthest = filled(origin, 4 * grid.cells.width)
+    while end < min(first + LANES, stop):
+        row = grid.rows[end]
+        offset, own_reach = shortest(space, positions[row] - origin), reaches[row]
+        slack = farthest - abs(offset)
+        if space.wraps:
+            slack = lesser(slack, space.period * 0.5 - own_reach - abs(offset))
+        if grid.strips[row] != grid.strips[leader] or min(slack[0], slack[1], slack[len(slack) - 1]) <= 0:
+            break
+        low, high, end = lesser(low, origin + offset - own_reach), greater(high, origin + offset + own_reach), end + 1
+    margin = lesser(low, space.period - high)
+    return end, low, high, not space.wraps or min(margin[0], margin[1], margin[len(margin) - 1]) > 0

@@ -1,0 +1,185 @@
+"""Contacts: solid bodies never overlap.
+
+Each pair that could touch within the step may close only by its gap. Pairs are relaxed in turn, so
+that a crowd slides and pushes; any pair that still would overlap after that is stopped.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    BoidTable,
+    Flags,
+    GoalTable,
+    Ints,
+    Ints32,
+    Role,
+    Space,
+    Store,
+    Vectors,
+    dot,
+    filled,
+    in_shares,
+    inline,
+    kernel,
+    length,
+    limit,
+    scatter,
+    shortest,
+    unit,
+)
+
+from ..grid import Grid, build_grid, find_runs, in_strip, new_runs, sample_stride
+from ..system import Phase, System
+from .anticipation import Anticipated
+from .survey import terrain_of
+from .terrain import Terrain
+from .walls import allowed_move
+
+_MOST_PARTNERS = 24
+_SWEEPS = 10
+_SKIN = 0.02  # of the sum of the radii: relaxing aims this far out, so that its leftovers are harmless
+
+
+class ContactSystem(System):
+    phase = Phase.MOVE
+
+    def run(self, store: Store) -> None:
+        if not store.census.solid:
+            return
+        boids, dt, largest = store.boids, store.clock.dt, store.census.largest_radius
+        reach = 2 * float(boids.max_speed.max()) * dt + 2 * _SKIN * largest
+        close, seen = boids.solid, store.shared.get(Anticipated)
+        if seen and seen.step == store.clock.steps:
+            close = close & (seen.intentions.gap < reach)
+        rows = np.flatnonzero(close)
+        if len(rows) < 2:
+            return
+        grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
+        partners, counts = np.empty(len(rows) * _MOST_PARTNERS, np.int32), np.empty(len(rows), np.int64)
+        in_shares(_find_partners, len(rows), boids, grid, reach, largest, partners, counts)
+        first = np.repeat(grid.rows, counts)
+        second = partners.reshape(len(rows), -1)[np.arange(_MOST_PARTNERS) < counts[:, None]]
+        normals, touched = np.empty((len(first), store.dims)), np.zeros(len(boids), bool)
+        _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, rows, dt, normals, touched)
+
+
+@kernel
+def _find_partners(
+    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, start: int, stop: int
+) -> None:
+    """List each pair once, under the smaller body: a giant has too many neighbors to list."""
+    runs = new_runs()
+    for place in range(start, stop):
+        row, count = grid.rows[place], 0
+        here, radius = boids.position[row], boids.radius[row]
+        found, candidates = find_runs(grid, here - (radius + largest + reach), here + (radius + largest + reach), runs)
+        stride = sample_stride(4 * candidates)
+        for run in range(found):
+            for candidate in range(runs[run, 0] + place % stride, runs[run, 1], stride):
+                other = grid.rows[candidate]
+                offset = shortest(grid.cells.space, boids.position[other] - here)
+                mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (other > row))
+                near = dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2
+                if mine & near and in_strip(grid, other, runs[run, 2]):
+                    count = _keep_nearest(boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other)
+        counts[place] = count
+
+
+@inline
+def _keep_nearest(boids: BoidTable, space: Space, partners: Ints32, first: int, count: int, row: int, other: int) -> int:
+    """Add a partner. In a full list it takes the place of one that is farther."""
+    if count < _MOST_PARTNERS:
+        partners[first + count] = other
+        return count + 1
+    if _gap(boids, space, row, other) > 0 or _gap(boids, space, row, partners[first + other % count]) > 0:
+        for place in range(first, first + count):
+            if _gap(boids, space, row, partners[place]) > _gap(boids, space, row, other):
+                partners[place], other = other, partners[place]
+    return count
+
+
+@inline
+def _gap(boids: BoidTable, space: Space, i: int, j: int) -> Any:
+    return length(shortest(space, boids.position[j] - boids.position[i])) - boids.radius[i] - boids.radius[j]
+
+
+@inline
+def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) -> float:
+    """How readily one body gives way to another."""
+    if boids.role[row] == Role.FIXED:
+        return 0.0
+    if boids.role[row] >= Role.SLOT and goals.resting[row]:
+        holds = boids.team[row] != boids.team[other] or _same_target(boids, goals, row, other)
+        return (0.001 if holds and gap >= 0 else 2.0) / boids.radius[row]
+    return float(1 / boids.radius[row])
+
+
+@inline
+def _same_target(boids: BoidTable, goals: GoalTable, i: int, j: int) -> Any:
+    return boids.role[i] == boids.role[j] == Role.TARGET and length(goals.point[i] - goals.point[j]) < boids.radius[i]
+
+
+@inline
+def _approach(boids: BoidTable, row: int, normal: Array) -> Any:
+    return 0.0 if boids.role[row] == Role.FIXED else dot(boids.velocity[row], normal)
+
+
+@kernel
+def _resolve(
+    boids: BoidTable,
+    goals: GoalTable,
+    terrain: Terrain,
+    first: Ints32,
+    second: Ints32,
+    rows: Ints,
+    dt: float,
+    normals: Vectors,
+    touched: Flags,
+) -> None:
+    aims, limits, shares = np.empty(len(first)), np.empty(len(first)), np.empty((len(first), 2))
+    for pair in range(len(first)):
+        i, j = first[pair], second[pair]
+        offset = shortest(terrain.space, boids.position[j] - boids.position[i])
+        normals[pair] = unit(offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1))
+        gap, skin = length(offset) - boids.radius[i] - boids.radius[j], _SKIN * (boids.radius[i] + boids.radius[j])
+        # Bodies that start out overlapping part at a walk. Within the skin, they merely come no nearer.
+        parting = min(boids.max_speed[i], boids.max_speed[j])
+        aims[pair] = (gap - skin) / dt if gap > skin else 0.0 if gap > -1e-3 * skin else max((gap - skin) / dt, -parting)
+        limits[pair] = gap / dt + 1e-6 * parting if gap > -skin else np.inf
+        give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
+        shares[pair, 0], shares[pair, 1] = give_i / (give_i + give_j + 1e-300), give_j / (give_i + give_j + 1e-300)
+        if gap < 10 * skin and _same_target(boids, goals, i, j):
+            goals.crowded[i] |= goals.resting[j]
+            goals.crowded[j] |= goals.resting[i]
+
+    for _ in range(_SWEEPS):
+        worst = 0.0
+        for pair in range(len(first)):
+            i, j, normal = first[pair], second[pair], normals[pair]
+            excess = _approach(boids, i, normal) - _approach(boids, j, normal) - aims[pair]
+            if excess > 0:
+                boids.velocity[i] -= normal * (excess * shares[pair, 0])
+                boids.velocity[j] += normal * (excess * shares[pair, 1])
+                touched[i] = touched[j] = True
+                worst = max(worst, excess * dt / boids.radius[i])
+        for place in range(len(rows)):
+            row = rows[place]
+            if (touched[row] or len(terrain.listed) or terrain.space.contains) and boids.role[row] != Role.FIXED:
+                move = limit(boids.velocity[row], boids.max_speed[row]) * dt
+                move = allowed_move(terrain, boids.position[row], move, boids.radius[row])
+                worst = max(worst, length(move - boids.velocity[row] * dt) / boids.radius[row])
+                boids.velocity[row], touched[row] = move / dt, False
+        if worst < 0.05 * _SKIN:
+            break
+
+    stopped = True
+    while stopped:
+        stopped = False
+        for pair in range(len(first)):
+            i, j, normal = first[pair], second[pair], normals[pair]
+            if _approach(boids, i, normal) - _approach(boids, j, normal) > max(limits[pair], 1e-9):
+                row = i if _approach(boids, i, normal) > -_approach(boids, j, normal) else j
+                boids.velocity[row], stopped = filled(normal, 0.0), True

@@ -1,0 +1,180 @@
+"""Route finding for single boids that cannot see their slot or their Target."""
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    BoidTable,
+    Detour,
+    DetourTable,
+    GoalTable,
+    Role,
+    Store,
+    TargetTable,
+    Vector,
+    braking_speed,
+    dot,
+    filled,
+    in_shares,
+    inline,
+    kernel,
+    length,
+    routine,
+    shortest,
+    unit,
+)
+
+from ..system import Phase, System
+from .lattice import lattice_for
+from .routes import end_of_the_way
+from .survey import Ground, ground_of
+from .terrain import SIGHT, Terrain, free_run
+
+_BETWEEN_LOOKS = 0.1  # seconds
+_MOST_SERVED = 128  # boids a search
+
+
+class DetourSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        if not (store.census.slots or store.census.targets) or store.dims == 3:
+            return
+        ground, detours = ground_of(store), store.table(DetourTable)
+        if ground is None:
+            if store.waypoints or detours.status.any():
+                detours.status[:] = Detour.NONE
+                store.waypoints.clear()
+            return
+        boids, goals, clock = store.boids, store.table(GoalTable), store.clock
+        if ground.born == clock.steps:  # a way may have opened
+            retry = (detours.status == Detour.HOPELESS) & (detours.asked < clock.steps - 60)
+            detours.status[retry], goals.resting[retry] = Detour.NONE, False
+        for row in np.flatnonzero(detours.status == Detour.PASSED).tolist():
+            _take_waypoint(store, row)
+        period = max(1, round(_BETWEEN_LOOKS / clock.dt))
+        tables = goals, store.table(TargetTable), detours
+        in_shares(_find_way, len(boids), boids, *tables, ground.mapped, clock.steps, period, clock.dt)
+        if clock.searched < clock.steps and len(lost := np.flatnonzero(detours.status == Detour.LOST)):
+            clock.searched = clock.steps
+            _search(store, ground, lost[np.argsort(detours.asked[lost], kind="stable")])
+
+
+def _take_waypoint(store: Store, row: int) -> None:
+    detours, entity = store.table(DetourTable), int(store.boids.entity[row])
+    ahead = store.waypoints.pop(entity, None)
+    if ahead is None:
+        detours.status[row] = Detour.NONE
+        return
+    detours.via[row], detours.then[row] = ahead[0], ahead[min(1, len(ahead) - 1)]
+    detours.status[row], detours.last[row] = Detour.FOLLOWING, len(ahead) == 1
+    if len(ahead) > 1:
+        store.waypoints[entity] = ahead[1:]
+
+
+def _search(store: Store, ground: Ground, lost: Array) -> None:
+    """Search from the goal of the boid that has waited longest, for it and for all that are going near there."""
+    boids, detours, goals = store.boids, store.table(DetourTable), store.table(GoalTable)
+    first, radius = lost[0], float(boids.radius[lost[0]])
+    lattice = lattice_for(store, ground, radius, build=False)
+    if lattice is None:
+        lattice_for(store, ground, radius)  # that is this step's work
+        return
+    goal, node = goals.point[first], int(lattice.attach(boids.position[lost[:1]])[0])
+    if node < 0:
+        detours.status[first] = Detour.HOPELESS
+        return
+    end, source, reached = end_of_the_way(ground, lattice, goal, node, store.table(TargetTable).stop_within[first])
+    apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
+    trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
+    near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
+    lost = lost[near & (boids.radius[lost] <= lattice.radius * 1.0001)][: 4 * _MOST_SERVED]
+    if reached:
+        lost = lost[(lost == first) | ground.sees(goals.point[lost], end[None], radius)]
+    lost = lost[:_MOST_SERVED]
+    nodes = lattice.attach(boids.position[lost])
+    costs, toward = lattice.search(source, 2 * radius, limit=4 * trip[0] + 40 * radius)
+    if np.isinf(costs[node]):
+        costs, toward = lattice.search(source, 2 * radius)
+    for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
+        if start >= 0 and np.isfinite(costs[start]):
+            store.waypoints[int(boids.entity[row])] = lattice.path(boids.position[row], start, toward, end, 2 * radius)[1:]
+            detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
+            _take_waypoint(store, row)
+    if len(store.waypoints) > 2 * np.count_nonzero(detours.status) + 256:
+        under_way = boids.entity[detours.status != Detour.NONE].tolist()
+        store.waypoints = {entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints}
+
+
+@inline
+def _sees(terrain: Terrain, here: Vector, there: Vector, radius: float) -> bool:
+    return free_run(terrain, here, shortest(terrain.space, there - here), radius * SIGHT) == 1
+
+
+@inline
+def _can_reach(terrain: Terrain, here: Vector, way: Vector, radius: float, stop_within: float) -> bool:
+    """Whether going straight gets it there, or as near as its body lets it come to a goal beside a wall."""
+    short = length(way) * (1 - free_run(terrain, here, way, radius * SIGHT))
+    return bool(short == 0 or short <= stop_within - radius or (short < 1.5 * radius and free_run(terrain, here, way, 1e-3 * radius) == 1))
+
+
+@routine
+def _look(
+    boids: BoidTable, goals: GoalTable, targets: TargetTable, detours: DetourTable, terrain: Terrain, row: int, at_via: bool
+) -> Detour:
+    here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
+    stop_within = max(targets.stop_within[row], 3.5 * radius * (targets.entity[row] != 0))
+    if _can_reach(terrain, here, shortest(terrain.space, goals.point[row] - here), radius, stop_within):
+        return Detour.NONE
+    goal_moved = length(shortest(terrain.space, goals.point[row] - detours.goal[row]))
+    if status == Detour.HOPELESS and goal_moved < 2 * radius:
+        return Detour.HOPELESS
+    if status != Detour.FOLLOWING or goal_moved > 0.5 * goals.remaining[row] + 4 * radius:
+        return Detour.LOST
+    if detours.last[row] and (at_via or goals.stalled[row] > 1):
+        return Detour.HOPELESS if detours.dead_end[row] and goal_moved < 2 * radius else Detour.LOST
+    if not detours.last[row] and (at_via or _sees(terrain, here, detours.then[row], radius)):
+        return Detour.PASSED
+    return Detour.FOLLOWING if _sees(terrain, here, detours.via[row], 0.5 * radius) else Detour.LOST
+
+
+@kernel
+def _find_way(
+    boids: BoidTable,
+    goals: GoalTable,
+    targets: TargetTable,
+    detours: DetourTable,
+    terrain: Terrain,
+    step: int,
+    period: int,
+    dt: float,
+    start: int,
+    stop: int,
+) -> None:
+    space = terrain.space
+    for row in range(start, stop):
+        here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
+        if boids.role[row] < Role.SLOT or goals.remaining[row] < 0.1 * radius:
+            detours.status[row] = Detour.NONE
+            continue
+        to_via = shortest(space, detours.via[row] - here)
+        at_via = status == Detour.FOLLOWING and length(to_via) < max(0.3 * radius, boids.max_speed[row] * dt * (not detours.last[row]))
+        if at_via or (step + row) % period == 0:
+            detours.status[row] = _look(boids, goals, targets, detours, terrain, row, at_via)
+            if detours.status[row] == Detour.LOST and status != Detour.LOST:
+                detours.via[row], detours.asked[row] = detours.via[row] if status == Detour.FOLLOWING else here, step
+            status = detours.status[row]
+        if status == Detour.NONE:
+            continue
+        goals.pull[row] = goals.facing[row] = filled(here, 0.0)
+        if status == Detour.HOPELESS:
+            goals.carry[row] = filled(here, 0.0)
+            continue
+        to_via = shortest(space, detours.via[row] - here)
+        # Slow down for a sharp corner, and for the last one.
+        straightness = max(dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0)
+        speed = boids.max_speed[row] * (0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness)
+        speed = min(speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row])
+        goals.carry[row], goals.resting[row] = unit(to_via) * speed, False
+        goals.remaining[row] = length(to_via) + 2 * radius
+        goals.stalled[row] *= status == Detour.FOLLOWING

@@ -1,0 +1,90 @@
+"""Moving slots that fall on an obstacle, or on a frozen boid, to free ground."""
+
+import numpy as np
+
+from ecsflock.components import Array, Flock, Role, Store, Vectors, dot, kernel, shortest
+
+from ..formations.frame import to_local, to_world
+from .lattice import Lattice, Nodes, lattice_for
+from .survey import Ground, ground_of
+
+
+def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
+    """The offsets, with any that cannot be stood on moved."""
+    index, ground = flock.index, ground_of(store)
+    radius, points = float(store.anchors.radius[index]), to_world(store, index, offsets)
+    moved = _off_fixed_boids(store, points, radius)
+    if ground and store.dims == 2:
+        center = store.anchors.center[index]
+        fits = ground.has_room(moved, radius, ground.mapped)
+        if not (fits.all() and ground.sees(moved, center[None], radius).all()):
+            lattice = lattice_for(store, ground, radius)
+            assert lattice is not None
+            moved = _onto_free_ground(store, flock, ground, lattice, moved, fits)
+    elif ground:
+        distances, ways_out = ground.clearances(moved, ground.solid)
+        moved = moved + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
+    changed = (moved != points).any(axis=1)
+    flock.plan.bent = bool(changed.any())
+    return np.where(changed[:, None], to_local(store, index, moved), offsets)
+
+
+def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
+    boids = store.boids
+    rows = np.flatnonzero((boids.role == Role.FIXED) & boids.solid & ~boids.kinematic) if store.census.fixed else []
+    if not len(rows):
+        return points
+    from scipy.spatial import cKDTree
+
+    space = store.space
+    tree = cKDTree(space.wrapped(boids.position[rows]), boxsize=space.size if space.wraps else None, balanced_tree=False)
+    distances, nearest = tree.query(space.wrapped(points))
+    others = np.asarray(rows)[nearest]
+    offsets, needed = space.shortest(points - boids.position[others]), 1.2 * (radius + boids.radius[others])
+    offsets[distances < 1e-6 * radius, :2] = 1e-6 * radius
+    ways = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    return np.asarray(points + ways * np.maximum(needed - distances, 0)[:, None])
+
+
+def _onto_free_ground(store: Store, flock: Flock, ground: Ground, lattice: Lattice, points: Array, fits: Array) -> Array:
+    """Keep the slots that are a short walk from the center. Put the rest on the nearest untaken ground."""
+    anchors, index, space = store.anchors, flock.index, store.space
+    center, spacing = anchors.center[index], anchors.spacing[index]
+    source = int(lattice.attach(center[None])[0])
+    if source < 0:
+        return points
+    costs, _ = lattice.search(source, limit=4 * anchors.reach[index] + 8 * spacing)
+    nodes, straight = lattice.attach(points), np.linalg.norm(space.shortest(points - center), axis=1)
+    walkable = (nodes >= 0) & (costs[nodes] < 1.5 * straight + 2 * spacing + 2 * lattice.cell)
+    kept = fits & (walkable | ground.sees(points, center[None], lattice.radius))
+    placed = np.vstack([points[kept], np.empty(((~kept).sum(), 2))])
+    count = int(kept.sum())
+    for _ in range(2):  # near by first; a narrow passage may need the whole map
+        reachable = np.flatnonzero(np.isfinite(costs))
+        candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
+        count = _spread_out(lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count)
+        if count == len(points):
+            break
+        costs, _ = lattice.search(source)
+    flock.plan.no_room |= count < len(points)
+    result, homeless = points.copy(), np.flatnonzero(~kept)[: count - kept.sum()]
+    result[homeless] = placed[kept.sum() : count]
+    return result
+
+
+@kernel
+def _spread_out(nodes: Nodes, candidates: Vectors, apart: float, placed: Vectors, count: int) -> int:
+    """Fill `placed` up from `count` with the first candidates that keep apart from all before."""
+    blocker = 0
+    for candidate in range(len(candidates)):
+        if count == len(placed):
+            break
+        for turn in range(count + 1):
+            if turn == count:
+                placed[count], count = candidates[candidate], count + 1
+                break
+            offset = shortest(nodes.terrain.space, placed[(blocker + turn) % count] - candidates[candidate])
+            if dot(offset, offset) < apart * apart:
+                blocker = (blocker + turn) % count
+                break
+    return count

@@ -1,0 +1,49 @@
+"""Obstacle avoidance: look ahead, and steer past the edge of whatever is there."""
+
+import math
+
+from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, filled, in_shares, kernel, left_of, length, unit
+
+from ..behavior import Behavior
+from ..boids import Boids
+from .survey import ground_of
+from .terrain import Terrain, clearance, free_run
+
+_WHISKERS, _BETWEEN_WHISKERS = 7, math.radians(22)
+_STRENGTH = 4.0  # of max_accel: at close range it must outvote the flock
+
+
+class ObstacleAvoidance(Behavior):
+    name = "obstacles"
+
+    def steer(self, boids: Boids) -> Array | None:
+        ground, census = ground_of(self.store), self.store.census
+        if not (ground and ground.obstacles and (census.free or boids.dims == 3)):
+            return None
+        in_shares(_steer_past, len(boids), boids.columns, ground.solid, boids.scratch)
+        return boids.scratch
+
+
+@kernel
+def _steer_past(boids: BoidTable, terrain: Terrain, out: Vectors32, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        here, velocity, radius = boids.position[row], boids.velocity[row], boids.radius[row]
+        out[row] = filled(here, 0.0)
+        if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):
+            continue  # in the plane, guided boids have routes
+        heading, speed = unit(velocity), length(velocity)
+        sight = 3 * speed * speed / boids.max_accel[row] + 4 * radius
+        share = free_run(terrain, here, heading * sight, 2 * radius)
+        if share == 1:
+            continue
+        normal = clearance(terrain, here + heading * (sight * share))[1]
+        aside = normal - heading * dot(normal, heading)
+        aside = unit(aside if dot(aside, aside) > 1e-6 else left_of(heading))
+        way = normal
+        for whisker in range(2, 2 * _WHISKERS + 2):  # ever wider, first to the side that the surface slopes to
+            angle = _BETWEEN_WHISKERS * (whisker // 2) * (1 - 2 * (whisker % 2))
+            trial = heading * math.cos(angle) + aside * math.sin(angle)
+            if free_run(terrain, here, trial * sight, 2 * radius) == 1:
+                way = trial
+                break
+        out[row] = unit(way - heading) * (boids.max_accel[row] * (0.3 + _STRENGTH * (1 - share) ** 2))

@@ -1,0 +1,133 @@
+"""Route finding for flocks. There is at most one search a step, so that no step is long and runs repeat."""
+
+import numpy as np
+
+from ecsflock.components import Array, Flock, SlotTable, Stage, Store
+
+from ..formations.anchor import files_that_fit
+from ..formations.assignment import deal
+from ..formations.frame import hold_places, marchers
+from ..formations.orders import way_is_clear
+from ..formations.slots import tracks_of
+from ..system import Phase, System
+from .lattice import Lattice, lattice_for
+from .survey import Ground, ground_of
+from .tracks import make_track
+
+_MOST_SCOUTS = 64
+
+
+class RouteSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        ground, roster = ground_of(store), store.roster
+        if ground is None:
+            roster.to_start.update(roster.to_route)
+            roster.to_route.clear()
+        elif store.dims == 2:
+            if ground.born == store.clock.steps:
+                _check_ways(store, ground)
+            if roster.to_route and store.clock.searched < store.clock.steps:
+                flock = roster.by_index[roster.to_route[0]]
+                radius = float(store.anchors.radius[flock.index])
+                store.clock.searched = store.clock.steps
+                if lattice := lattice_for(store, ground, radius, build=False):
+                    roster.to_route.pop(0)
+                    _route(store, ground, lattice, flock)
+                else:
+                    lattice_for(store, ground, radius)  # that is this step's work
+
+
+def _check_ways(store: Store, ground: Ground) -> None:
+    """The obstacles have changed: find new ways for the flocks whose way has closed, and new ground for slots."""
+    anchors, slots = store.anchors, store.table(SlotTable)
+    for index in np.flatnonzero(anchors.spacing * ~anchors.waiting * ~store.flocks.frozen).tolist():
+        flock, radius = store.roster.by_index[index], anchors.radius[index]
+        if flock.plan.track is not None:
+            first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
+            ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
+            if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
+                store.roster.to_start.add(index)
+        elif anchors.ordered[index] and not anchors.at_rest_here[index]:
+            if not way_is_clear(store, flock):
+                store.roster.to_start.add(index)
+        elif not ground.has_room(slots.position[marchers(store, flock)], radius, ground.mapped).all():
+            flock.plan.reshaped = True
+            store.roster.unsettle(index)
+
+
+def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None:
+    index, anchors, space = flock.index, store.anchors, store.space
+    rows = marchers(store, flock)
+    anchors.waiting[index] = False
+    positions, center = store.boids.position[rows], anchors.center[index]
+    keeping_up = positions[~store.table(SlotTable).straggling[rows]]
+    scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
+    scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
+    if ground.sees(scouts, center[None], lattice.radius).mean() > 0.75 and lattice.attach(center[None])[0] >= 0:
+        scouts = center[None]
+    nodes = lattice.attach(scouts)
+    scouts, nodes = scouts[nodes >= 0], nodes[nodes >= 0]
+    if not len(nodes):  # shut in, with no room to move
+        flock.plan.no_way = anchors.at_rest_here[index] = anchors.final[index] = True
+        anchors.files[index] = 0
+        return
+    regions, sizes = np.unique(lattice.region[nodes], return_counts=True)
+    together = lattice.region[nodes] == regions[sizes.argmax()]
+    scouts, nodes = scouts[together], nodes[together]
+
+    goal = np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]
+    end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
+    half_width = anchors.width[index] / 2
+    costs, toward = lattice.search(source, half_width + lattice.radius)
+    last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
+    corners = lattice.path(scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
+    track, step, goal_along = make_track(ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index])
+    if reached:
+        goal_along = max(goal_along - anchors.stop_within[index], 0.0)
+        end = np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]]) if anchors.stop_within[index] else end
+    flock.plan.track, flock.plan.no_way, flock.plan.planned_at = track, not reached, store.clock.time
+    store.roster.tracks_changed = True
+    anchors.track_points[index], anchors.track_step[index] = len(track), step
+    anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
+    anchors.stage[index] = Stage.MARCHING
+    _step_on_track(store, ground, flock, rows, track)
+
+
+def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float) -> tuple[Array, int, bool]:
+    """Where a body at `node` ends up if sent to `goal`, the node to search from, and whether that counts as there."""
+    distance, way_out = ground.clearances(goal[None], ground.mapped)
+    end = goal + way_out[0] * max(1.01 * lattice.radius - distance[0], 0) if distance[0] >= 0 else goal
+    source = int(lattice.attach(end[None])[0])
+    if source >= 0 and lattice.region[source] == lattice.region[node] and distance[0] >= 0:
+        return end, source, True
+    source = lattice.nearest_in_region(goal, node)
+    start = lattice.nodes.point[source]
+    way = ground.space.shortest(goal - start)
+    end = start + way * ground.free_runs(start[None], (start + way)[None], 1.1 * lattice.radius)[0]
+    return end, source, bool(np.linalg.norm(start + way - end) <= slack)
+
+
+def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
+    """Find each member's place along the track, and deal slots for the width that there is."""
+    from scipy.spatial import cKDTree
+
+    index, anchors, space = flock.index, store.anchors, store.space
+    step, positions = anchors.track_step[index], store.boids.position[rows]
+    opening = track[: int((len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index]) / step) + 8]
+    tree = cKDTree(space.wrapped(opening[:, :2]), boxsize=space.size if space.wraps else None)
+    nearest = tree.query(space.wrapped(positions))[1]
+    offsets, forward = space.shortest(positions - track[nearest, :2]), track[nearest, 2:4]
+    along = nearest * step + np.einsum("ij,ij->i", offsets, forward)
+    aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]
+    slots = store.table(SlotTable)
+    lost = ~ground.sees(positions, track[nearest, :2], anchors.radius[index])
+    middle = float(np.median(along[~lost])) if not lost.all() else 0.0
+    along[lost] = along[~lost].min(initial=middle)
+    anchors.along[index] = middle
+    anchors.front[index], anchors.back[index] = along.max() - middle, along.min() - middle
+    hold_places(store, flock, rows, np.column_stack([along - middle, aside]))
+    slots.straggling[rows], slots.placed[rows] = lost, True
+    anchors.files[index] = files_that_fit(anchors, tracks_of(store), index)
+    deal(store, flock)

@@ -1,0 +1,64 @@
+"""Walls that hold: no boid's step may end in an obstacle or pass through one."""
+
+from ecsflock.components import (
+    BoidTable,
+    ClearedTable,
+    Role,
+    Store,
+    Vector,
+    dot,
+    in_shares,
+    inside,
+    kernel,
+    length,
+    routine,
+    wrapped,
+)
+
+from ..system import Phase, System
+from .survey import ground_of
+from .terrain import Terrain, capsules_near, free_run, from_spine
+
+_LAST_RESORT = 0.99  # of its radius: sliding keeps the full radius, so the sweep stops only what sliding missed
+
+
+class WallSystem(System):
+    phase = Phase.MOVE
+
+    def run(self, store: Store) -> None:
+        ground = ground_of(store)
+        if ground and ground.obstacles:
+            in_shares(_hold, len(store.boids), store.boids, store.table(ClearedTable), ground.solid, store.clock.dt)
+
+
+@routine
+def allowed_move(terrain: Terrain, point: Vector, move: Vector, radius: float) -> Vector:
+    """The move, slid along whatever it would run into."""
+    here, near = wrapped(terrain.space, point), length(move) > terrain.cell - radius
+    for _ in range(4):  # in a corner, sliding along one wall leads into the other
+        slid = False
+        for place in capsules_near(terrain, here):
+            capsule = terrain.listed[place]
+            outward = from_spine(terrain, capsule, here)
+            distance = length(outward)
+            gap = max(distance - terrain.radius[capsule] - radius, 0.0)
+            near |= gap < length(move)
+            excess = -dot(move, outward) / distance - gap
+            if excess > 1e-9 * radius:
+                move, slid = move + outward * (excess / distance), True
+        if terrain.space.contains and length(inside(terrain.space, point + move, 0.0) - point - move) > 1e-9 * radius:
+            move = inside(terrain.space, point + move, 0.0) - inside(terrain.space, point, 0.0)
+        if not slid:
+            break
+    return move * free_run(terrain, point, move, radius * _LAST_RESORT) if near else move
+
+
+@kernel
+def _hold(boids: BoidTable, cleared: ClearedTable, terrain: Terrain, dt: float, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        if boids.role[row] != Role.FIXED:
+            wanted = boids.velocity[row] * dt
+            move = allowed_move(terrain, boids.position[row], wanted, boids.radius[row])
+            if dot(move - wanted, move - wanted) > 0:
+                boids.velocity[row] = move / dt
+            cleared.position[row], cleared.known[row] = boids.position[row] + move, True

@@ -1,0 +1,171 @@
+"""Exact neighbor queries, as lists of pairs."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    BoidTable,
+    Floats,
+    Ints,
+    Space,
+    Store,
+    Vectors,
+    checks,
+    dot,
+    in_shares,
+    kernel,
+    shortest,
+)
+
+from .grid import Grid, build_grid, find_runs, in_strip, new_runs
+
+MOST_PAIRS = 50_000_000
+_AMONG = ("all", "flockmates", "enemies")
+_NO_ROOM = np.empty(0, np.int64)
+
+
+class Pairs:
+    """Boid `i[p]` has boid `j[p]` for a neighbor. Pairs are in order of `i`."""
+
+    def __init__(self, store: Store, count: Array, j: Array) -> None:
+        self._space, self._positions = store.space, store.boids.position.copy()
+        self.count = count  # of each boid's neighbors
+        self.i, self.j = np.repeat(np.arange(len(count)), count), j
+
+    def __len__(self) -> int:
+        return len(self.j)
+
+    @cached_property
+    def offset(self) -> Array:
+        """From i to j."""
+        offsets = np.empty((len(self), self._space.dims))
+        in_shares(_offsets, len(self), self._space, self._positions, self.i, self.j, offsets)
+        return offsets
+
+    @cached_property
+    def distance(self) -> Array:
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.offset, self.offset)))
+
+    def sum(self, values: Any) -> Array:
+        """Add up a value for each pair into a row for each boid."""
+        given = np.ascontiguousarray(values, float)
+        if given.shape[:1] != (len(self),):
+            raise ValueError(
+                f"expected a value for each of the {len(self)} pairs, not shape {given.shape}; "
+                "index a boid's array with near.i or near.j"
+            )
+        totals = np.zeros((len(self.count), *given.shape[1:]))
+        _add_up(self._space, self.count, given.reshape(-1), totals.reshape(-1))
+        return totals
+
+    def mean(self, values: Any) -> Array:
+        """Like `sum`, but the mean. A boid with no neighbors gets zero."""
+        totals = self.sum(values)
+        totals.T[...] /= np.maximum(self.count, 1)
+        return totals
+
+
+@kernel
+def _offsets(space: Space, positions: Vectors, i: Ints, j: Ints, out: Vectors, start: int, stop: int) -> None:
+    for pair in range(start, stop):
+        out[pair] = shortest(space, positions[j[pair]] - positions[i[pair]])
+
+
+@kernel
+def _add_up(space: Space, counts: Ints, values: Floats, totals: Floats) -> None:
+    width, first = len(totals) // max(len(counts), 1), 0
+    for row in range(len(counts)):
+        for part in range(width):
+            total = 0.0
+            for pair in range(first, first + counts[row]):
+                total += values[pair * width + part]
+            totals[row * width + part] = total
+        first += counts[row]
+
+
+def pairs_within(store: Store, radius: float, among: str, include: Array | None = None) -> Pairs:
+    boids, kind = store.boids, _AMONG.index(checks.one_of(among, _AMONG, "kind of neighbor"))
+    grid = build_grid(store.space, boids.position, radius, *(() if include is None else (include,)))
+    counts, total = np.zeros(len(boids), np.int64), np.zeros(1, np.int64)
+    in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, total, _NO_ROOM)
+    if counts.sum() > MOST_PAIRS:
+        raise ValueError(
+            f"neighbors({radius:g}) would make more than {MOST_PAIRS:,} pairs; "
+            f"ask for the k nearest, as in neighbors({radius:g}, k=8), or use a smaller radius"
+        )
+    j = np.empty(counts.sum(), np.int64)
+    if len(j):
+        in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j)
+    return Pairs(store, counts, j)
+
+
+@kernel
+def _find_pairs(
+    boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, start: int, stop: int
+) -> None:
+    """With no room in `j`, count each boid's pairs, keeping a rough total in `firsts[0]`. With room, list them."""
+    runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
+    for place in range(start, stop):
+        row = grid.rows[place]
+        here, count = boids.position[row], 0
+        for run in range(find_runs(grid, here - radius, here + radius, runs)[0]):
+            for candidate in range(runs[run, 0], runs[run, 1]):
+                other = grid.rows[candidate]
+                offset = shortest(space, boids.position[other] - here)
+                wanted = (dot(offset, offset) <= radius * radius) & (other != row) & in_strip(grid, other, runs[run, 2])
+                if among:
+                    wanted &= boids.flock[other] == boids.flock[row] if among == 1 else boids.team[other] != boids.team[row]
+                if filling and count < counts[row]:
+                    j[firsts[row] + count] = other  # overwritten unless wanted: cheaper than a branch
+                count += wanted
+        if not filling:
+            counts[row] = count
+            if count > 64:
+                firsts[0] += count
+                if firsts[0] > MOST_PAIRS:
+                    return
+
+
+def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
+    from scipy.spatial import cKDTree
+
+    boids, space = store.boids, store.space
+    checks.one_of(among, _AMONG, "kind of neighbor")
+    k = min(k, max(len(boids) - 1, 1))
+    if k * len(boids) > MOST_PAIRS:
+        raise ValueError(f"k={k} for {len(boids):,} boids would make more than {MOST_PAIRS:,} pairs; lower k")
+    points = space.wrapped(boids.position)
+    best, found = np.full((len(boids), k), np.inf), np.zeros((len(boids), k), np.int64)
+    for askers, candidates in _searches(boids, among):
+        tree = cKDTree(points[candidates], boxsize=space.size if space.wraps else None, balanced_tree=False)
+        wanted, bound = range(1, k + 1 + (among != "enemies")), np.nextafter(radius, np.inf)
+        distances, places = tree.query(points[askers], list(wanted), distance_upper_bound=bound)
+        others = candidates.take(places, mode="clip")
+        distances = np.hstack([best[askers], np.where(others == askers[:, None], np.inf, distances)])
+        order = np.argsort(distances, axis=1, kind="stable")[:, :k]
+        best[askers] = np.take_along_axis(distances, order, 1)
+        found[askers] = np.take_along_axis(np.hstack([found[askers], others]), order, 1)
+    real = np.isfinite(best)
+    return Pairs(store, real.sum(axis=1), found[real])
+
+
+def _searches(boids: BoidTable, among: str) -> Iterator[tuple[Array, Array]]:
+    """Sets of rows, each with the rows to look among."""
+    labels = {"all": np.zeros(len(boids)), "flockmates": boids.flock, "enemies": boids.team}[among]
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(boids) else []
+    if among != "enemies":
+        yield from ((group, group) for group in groups)
+        return
+    pending = [groups]  # set half of the teams against the other half, so that many teams cost little more than two
+    while pending:
+        teams = pending.pop()
+        if len(teams) > 1:
+            halves = teams[: len(teams) // 2], teams[len(teams) // 2 :]
+            these, those = map(np.concatenate, halves)
+            yield from ((these, those), (those, these))
+            pending += halves
