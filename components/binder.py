@@ -115,7 +115,9 @@ class Binder:
         waiting = members - self._boids - dying if len(members) > len(self._boids) else set()
         entities = sorted(waiting & holders(Position) & holders(Velocity))
         due = store.clock.steps + _PATIENCE
-        self._incomplete = {entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)}
+        self._incomplete = {
+            entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)
+        }
         if not entities:
             return
         carried = [esper_tables.entities()[entity] for entity in entities]
@@ -132,7 +134,10 @@ class Binder:
             flock, rank = components[FlockMember]._values()
             recruits.setdefault(flock, []).append((row, rank))
         handles = [
-            [self._adopt(entity, c[kind], key) for entity, c, key in zip(entities, carried, keys, strict=True)]
+            [
+                self._adopt(entity, c[kind], key)
+                for entity, c, key in zip(entities, carried, keys, strict=True)
+            ]
             for kind in _ESSENTIAL
         ]
         headings = Heading._bound(store, keys)
@@ -169,7 +174,11 @@ class Binder:
         store, held = self._store, self._handles[kind]
         entities, keys = store.boids.entity[rows].tolist(), store.boids.key[rows].tolist()
         present = _components(entities, kind)
-        changed = list(compress(zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys))))
+        changed = list(
+            compress(
+                zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys))
+            )
+        )
         for entity, _, new in changed:
             if new is not None:
                 new._check(store, entity)
@@ -269,5 +278,8 @@ def headings_of(velocities: Array, rows: Array) -> Array:
     speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
     headings = velocities / np.maximum(speeds, 1e-300)[:, None]
     still = np.flatnonzero(speeds == 0)
-    headings[still, 0], headings[still, 1] = np.cos(rows[still] * _GOLDEN_ANGLE), np.sin(rows[still] * _GOLDEN_ANGLE)
+    headings[still, 0], headings[still, 1] = (
+        np.cos(rows[still] * _GOLDEN_ANGLE),
+        np.sin(rows[still] * _GOLDEN_ANGLE),
+    )
     return np.asarray(headings)

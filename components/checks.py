@@ -3,7 +3,7 @@
 import difflib
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,7 +52,9 @@ def flag(value: Any, name: str) -> bool:
 
 def field_of_view(value: Any, name: str) -> float:
     if positive(value, name) > math.tau + 1e-3:
-        raise ValueError(f"{name} is in radians, up to 2 pi, not {value!r}; convert degrees with math.radians")
+        raise ValueError(
+            f"{name} is in radians, up to 2 pi, not {value!r}; convert degrees with math.radians"
+        )
     return min(float(value), math.tau)
 
 
@@ -70,7 +72,9 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
     """An (n, dims) array of our own."""
     wanted = f"{name} must be a list of points of {dims or '2 or 3'} numbers each"
     try:
-        result = np.array(values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C")
+        result = np.array(
+            values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C"
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"{wanted}: {error}") from None
     if not result.size:
@@ -95,7 +99,9 @@ def unknown(value: Any, choices: Iterable[Any], name: str) -> str:
     """The message for a name that is not among the choices."""
     options = [str(choice) for choice in choices]
     close = difflib.get_close_matches(str(value).lower(), options, 1)
-    mend = f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(options[:20]) or 'none yet'}"
+    mend = (
+        f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(options[:20]) or 'none yet'}"
+    )
     return f"unknown {name} {value!r}; {mend}"
 
 
@@ -118,6 +124,10 @@ def team(value: Any, name: str) -> str | int:
     if not isinstance(value, str | numbers.Integral):
         raise TypeError(f"{name} must be a string or a whole number, not {value!r}")
     return value if isinstance(value, str) else int(value)
+
+
+def optional(check: Callable[[Any, str], T]) -> Callable[[Any, str], T | None]:
+    return lambda value, name: None if value is None else check(value, name)
 
 
 def is_entity(value: Any) -> bool:

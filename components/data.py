@@ -18,7 +18,11 @@ def _integer(value: Any, name: str) -> int:
     return checks.whole(value, name, -(10**12), 10**12)
 
 
-_FIELD_KINDS = {"float": ("float64", checks.finite), "int": ("int64", _integer), "bool": ("bool", checks.flag)}
+_FIELD_KINDS = {
+    "float": ("float64", checks.finite),
+    "int": ("int64", _integer),
+    "bool": ("bool", checks.flag),
+}
 kinds: dict[str, type[Data]] = {}  # by class name, which is how a save refers to them
 
 
@@ -58,10 +62,17 @@ class Data(Handle):
             label, kind = f"{cls.__name__}.{name}", getattr(hint, "__name__", hint)
             if kind not in _FIELD_KINDS:
                 raise TypeError(f"{label} must be a float, an int or a bool, not {hint}")
-            if name.startswith("_") or hasattr(DataTable, name) or name in ("present", "dims", "buffers", "address"):
+            if (
+                name.startswith("_")
+                or hasattr(DataTable, name)
+                or name in ("present", "dims", "buffers", "address")
+            ):
                 raise TypeError(f"{label}: that name is taken; choose another")
             dtype, cls._checks[name] = _FIELD_KINDS[kind]
-            layouts[name], cls._defaults[name] = Layout(dtype), cls._checks[name](vars(cls).get(name, 0), label)
+            layouts[name], cls._defaults[name] = (
+                Layout(dtype),
+                cls._checks[name](vars(cls).get(name, 0), label),
+            )
             setattr(cls, name, field(list(cls._checks).index(name), cls._checks[name], label))
         cls._table = type(cls.__name__, (DataTable,), {"defaults": cls._defaults, "layouts": layouts})
         kinds[cls.__name__] = cls
@@ -71,7 +82,9 @@ class Data(Handle):
         if len(values) > len(self._checks):
             raise TypeError(f"{owner} has {len(self._checks)} fields, but {len(values)} values were given")
         given = self._defaults | dict(zip(self._checks, values, strict=False))
-        given |= {checks.one_of(name, self._checks, f"field of {owner}"): value for name, value in named.items()}
+        given |= {
+            checks.one_of(name, self._checks, f"field of {owner}"): value for name, value in named.items()
+        }
         self._loosen([check(given[name], f"{owner}.{name}") for name, check in self._checks.items()])
 
     def _read(self) -> list[Any]:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from . import checks
-from .settings import packed, unpacked
 from .handle import Handle, field
+from .settings import packed, unpacked
 from .tables import BodyTable, DetourTable, GoalTable, TargetTable
 
 if TYPE_CHECKING:
     from .store import Store
 
 
-def _optional(check: Any) -> Any:
-    return lambda value, name: None if value is None else check(value, name)
-
-
-_SIZE, _COLOR, _TEAM = _optional(checks.positive), _optional(checks.color), _optional(checks.team)
+_SIZE, _COLOR, _TEAM = (
+    checks.optional(checks.positive),
+    checks.optional(checks.color),
+    checks.optional(checks.team),
+)
 
 
 class Body(Handle):
@@ -38,7 +38,11 @@ class Body(Handle):
         color: checks.ColorLike | None = None,
         team: str | int | None = None,
     ) -> None:
-        sizes = _SIZE(radius, "Body.radius"), _SIZE(max_speed, "Body.max_speed"), _SIZE(max_accel, "Body.max_accel")
+        sizes = (
+            _SIZE(radius, "Body.radius"),
+            _SIZE(max_speed, "Body.max_speed"),
+            _SIZE(max_accel, "Body.max_accel"),
+        )
         self._loosen([*sizes, _COLOR(color, "Body.color"), _TEAM(team, "Body.team")])
 
     def _read(self) -> list[Any]:
@@ -50,7 +54,11 @@ class Body(Handle):
     def _write(self, store: Store, row: int) -> None:
         bodies = store.table(BodyTable)
         radius, max_speed, max_accel, color, team = self._home
-        bodies.radius[row], bodies.max_speed[row], bodies.max_accel[row] = radius or 0, max_speed or 0, max_accel or 0
+        bodies.radius[row], bodies.max_speed[row], bodies.max_accel[row] = (
+            radius or 0,
+            max_speed or 0,
+            max_accel or 0,
+        )
         bodies.has_color[row], bodies.color[row] = color is not None, packed(color or (0, 0, 0, 0))
         bodies.team[row] = store.roster.team_number(team)
         store.refit(row)
@@ -72,11 +80,16 @@ class Target(Handle):
     stop_within: float = field(1, checks.not_negative, "Target.stop_within")
 
     def __init__(self, target: checks.VectorLike | int, stop_within: float = 0.0) -> None:
-        self._loosen([point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")])
+        self._loosen(
+            [point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")]
+        )
 
     def _read(self) -> list[Any]:
         targets, row = self._home.table(TargetTable), self._row()
-        return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
+        return [
+            int(targets.entity[row]) or tuple(targets.point[row].tolist()),
+            float(targets.stop_within[row]),
+        ]
 
     def _write(self, store: Store, row: int) -> None:
         self._erase(store, row)

@@ -115,7 +115,11 @@ class Flock(Settings):
             self.store.roster.replan(self, reshape=True)
 
     def move_to(
-        self, point: checks.VectorLike, facing: float | None = None, speed: float | None = None, queue: bool = False
+        self,
+        point: checks.VectorLike,
+        facing: float | None = None,
+        speed: float | None = None,
+        queue: bool = False,
     ) -> None:
         """Go to a point, and stay. With `queue`, go there after the points already given, without stopping."""
         goal = checks.point(point, "the point to move to", self.store.dims)
@@ -211,7 +215,11 @@ class Flock(Settings):
         """The mean of its members' positions; for an empty flock, where its formation last stood."""
         if len(positions := self.positions):
             return tuple(self.store.space.middle(positions).tolist())
-        return tuple(self.store.anchors.center[self._index].tolist()) if self._index >= 0 else (0.0,) * self.store.dims
+        return (
+            tuple(self.store.anchors.center[self._index].tolist())
+            if self._index >= 0
+            else (0.0,) * self.store.dims
+        )
 
     @property
     def heading(self) -> float:

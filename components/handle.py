@@ -25,7 +25,9 @@ class Handle:
         self._home, self._key = values, LOOSE
         loose_counts[type(self)] += 1
 
-    def __del__(self, counts: dict[type, int] = loose_counts) -> None:  # bound early: globals go first at exit
+    def __del__(
+        self, counts: dict[type, int] = loose_counts
+    ) -> None:  # bound early: globals go first at exit
         if getattr(self, "_key", None) == -1:
             counts[type(self)] -= 1
 

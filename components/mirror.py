@@ -54,7 +54,9 @@ class Mirror:
         store = self._store
         ours = store.boids.position[store.rows_by_key[self._keys]]
         # A processor inside the pipeline may have written since `read`; the next `read` takes that up.
-        changed = (ours != self._written).any(axis=1) & (self._checked(self._theirs) == self._written).all(axis=1)
+        changed = (ours != self._written).any(axis=1) & (self._checked(self._theirs) == self._written).all(
+            axis=1
+        )
         moved = np.flatnonzero(changed)
         theirs = [self._theirs[index] for index in moved.tolist()]
         for axis, column in zip(self._axes, ours[moved].T.tolist(), strict=True):

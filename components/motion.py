@@ -18,7 +18,9 @@ class _Coordinates(Handle):
     _column: ClassVar[str]
 
     def __init__(self, x: float | checks.VectorLike = 0.0, y: float | None = None, z: float | None = None):
-        given: Any = x if y is None and z is None and hasattr(x, "__iter__") else (x, y or 0.0, z)[: 3 - (z is None)]
+        given: Any = (
+            x if y is None and z is None and hasattr(x, "__iter__") else (x, y or 0.0, z)[: 3 - (z is None)]
+        )
         self._loosen(list(checks.point(given, type(self).__name__)))
 
     # x and y are spelled out because games read them for every boid in every frame.

@@ -29,8 +29,7 @@ class Obstacle:
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that would make it again."""
-        values = {name: getattr(self, name) for name in self._checks}
-        return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()}
+        return {name: getattr(self, name) for name in self._checks}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.settings.items())})"[:200]
@@ -134,9 +133,13 @@ def _tiles(value: Any, name: str) -> Array:
     rows: list[Any] = list(value)
     for number, row in enumerate(rows):
         if len(row) != len(rows[0]):
-            raise ValueError(f"{name} is ragged: row {number} has {len(row)} tiles, but row 0 has {len(rows[0])}")
+            raise ValueError(
+                f"{name} is ragged: row {number} has {len(row)} tiles, but row 0 has {len(rows[0])}"
+            )
         if isinstance(row, str):
-            rows[number] = [checks.one_of(tile, "#. ", f"tile in row {number} of {name}") == "#" for tile in row]
+            rows[number] = [
+                checks.one_of(tile, "#. ", f"tile in row {number} of {name}") == "#" for tile in row
+            ]
     tiles = np.array(rows)
     if tiles.ndim != 2 or tiles.dtype.kind not in "biuf" or not np.isfinite(tiles).all():
         raise ValueError(f'{name} must hold true or false for each tile, or be rows of text such as "#..#"')
@@ -156,7 +159,10 @@ class TileMap(Obstacle):
     def set(self, column: int, row: int, blocked: bool) -> None:
         """Open or close one tile."""
         tiles = self.blocked.copy()
-        place = checks.whole(row, "row", most=len(tiles) - 1), checks.whole(column, "column", most=tiles.shape[1] - 1)
+        place = (
+            checks.whole(row, "row", most=len(tiles) - 1),
+            checks.whole(column, "column", most=tiles.shape[1] - 1),
+        )
         tiles[place] = checks.flag(blocked, "blocked")
         self.blocked = tiles
 
@@ -182,4 +188,9 @@ def runs(marked: Array) -> tuple[Array, Array, Array]:
     return row[::2], column[::2], column[1::2]
 
 
-OBSTACLES: dict[str, type[Obstacle]] = {"circle": Circle, "wall": Wall, "polygon": Polygon, "tile_map": TileMap}
+OBSTACLES: dict[str, type[Obstacle]] = {
+    "circle": Circle,
+    "wall": Wall,
+    "polygon": Polygon,
+    "tile_map": TileMap,
+}

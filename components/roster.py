@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 import importlib
 import math
 from collections.abc import Iterator, Mapping
@@ -25,7 +24,7 @@ class Roster(Mapping[str, Flock]):
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_name: dict[str, Flock] = {}
-        self._vacant: list[int] = []
+        self._vacant: set[int] = set()
         self.by_index: dict[int, Flock] = {}
         self.by_entity: dict[int, Flock] = {}
         self.teams: list[str | int | None] = [None]
@@ -62,11 +61,19 @@ class Roster(Mapping[str, Flock]):
             self.teams.append(team)
         return self._team_numbers[team]
 
-    def enroll(self, flock: Flock) -> None:
+    def start_over(self, teams: list[str | int | None], rows: int) -> None:
+        """With no flocks left, make ready for those of a save."""
+        self.teams, self._team_numbers = list(teams), {team: number for number, team in enumerate(teams)}
+        self._vacant = set(range(rows))
+        for table in (self._store.flocks, self._store.anchors):
+            table.resize(rows)
+
+    def enroll(self, flock: Flock, index: int | None = None) -> None:
         if flock.name in self:
             raise ValueError(f"there is already a flock named {flock.name!r}; choose another name")
         store = self._store
-        index = heapq.heappop(self._vacant) if self._vacant else len(store.flocks)
+        index = min(self._vacant, default=len(store.flocks)) if index is None else index
+        self._vacant.discard(index)
         for table in (store.flocks, store.anchors):
             table.resize(max(len(table), index + 1))
             table.clear(index)
@@ -85,7 +92,7 @@ class Roster(Mapping[str, Flock]):
         self.drop_track(flock)
         self._store.flocks.clear(index)
         self._store.anchors.clear(index)
-        heapq.heappush(self._vacant, index)
+        self._vacant.add(index)
         flock._index, flock._removed, flock.plan = -1, for_good, Plan()
 
     def publish(self, flock: Flock) -> None:
@@ -110,7 +117,9 @@ class Roster(Mapping[str, Flock]):
     def _measures(self, index: int) -> list[float]:
         """The settings that slots and paces are worked out from."""
         table = self._store.flocks
-        return [c[index] for c in (table.radius, table.max_speed, table.max_accel, table.frozen, table.keep_shape)]
+        return [
+            c[index] for c in (table.radius, table.max_speed, table.max_accel, table.frozen, table.keep_shape)
+        ]
 
     def replan(self, flock: Flock, reshape: bool) -> None:
         """Note a new formation, or else a new order. Either makes the flock busy at once."""

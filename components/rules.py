@@ -19,9 +19,12 @@ class RuleBook:
         self._in_force: dict[str, tuple[Array, float | None]] = {}
 
     def add(self, name: str) -> None:
+        self.reserve(name)
+        self.names.append(name)
+
+    def reserve(self, name: str) -> None:
         if name not in self.weight:
             self.weight[name], self.enabled[name] = np.ones(self._flocks), np.ones(self._flocks, bool)
-        self.names.append(name)
 
     def reset(self, flock: int) -> None:
         """Give a new flock the defaults."""

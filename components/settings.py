@@ -82,7 +82,9 @@ class Settings:
 
     def configure(self, **settings: Any) -> None:
         """Change several settings at once, or none if any is refused."""
-        given = {name: value for name, value in (self._given | checked(settings)).items() if value is not None}
+        given = {
+            name: value for name, value in (self._given | checked(settings)).items() if value is not None
+        }
         if given != self._given:
             self._apply(given)
 

@@ -163,7 +163,9 @@ class Echelon(_BuiltIn):
         checks.one_of(self.side, ("right", "left"), "side")
 
     def offsets(self, count: int) -> Array:
-        return np.outer(np.arange(count), (-1, 1 if self.side == "left" else -1)) * math.sqrt(0.5) * self._step
+        return (
+            np.outer(np.arange(count), (-1, 1 if self.side == "left" else -1)) * math.sqrt(0.5) * self._step
+        )
 
 
 @dataclass(frozen=True)
@@ -197,7 +199,9 @@ class HollowSquare(_Closed):
         side = -(-count // 4)
         if count < 4:
             return self._block(2, count)
-        gaps = (count + np.array([3, 1, 2, 0])) // 4  # front, right, back, left: opposite sides match if they can
+        gaps = (
+            count + np.array([3, 1, 2, 0])
+        ) // 4  # front, right, back, left: opposite sides match if they can
         corners = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1), (1, 1)]) * side / 2
         sides = [np.linspace(corners[k], corners[k + 1], gaps[k], endpoint=False) for k in range(4)]
         return _front_first(np.concatenate(sides) * self._step)

@@ -24,7 +24,11 @@ class Space(NamedTuple):
         edges = checks.one_of(edges or ("open" if size is None else "contain"), EDGES, "edges")
         if size is None and edges != "open":
             raise ValueError(f"edges={edges!r} needs a size, such as size=(1280, 720)")
-        sides = (0.0, 0.0) if size is None else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
+        sides = (
+            (0.0, 0.0)
+            if size is None
+            else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
+        )
         if edges == "wrap":
             return cls(sides, sides, tuple(1 / side for side in sides), True, False)
         zeros = (0.0,) * len(sides)
@@ -46,6 +50,12 @@ class Space(NamedTuple):
         if not self.wraps:
             return points
         return np.asarray(points % self.period % self.period)  # twice, as -1e-20 % side is side
+
+    def tree(self, points: Array) -> Any:
+        """A SciPy k-d tree of the points that measures across wrapped edges."""
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self.wrapped(points), boxsize=self.size if self.wraps else None, balanced_tree=False)
 
     def middle(self, points: Array) -> Array:
         """The mean of some points, which may straddle a wrapped edge."""

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 import esper
 import numpy as np
 
-from . import esper_tables
+from . import checks, esper_tables
 from .binder import Binder
 from .clock import Clock
 from .compiled.columns import Array
 from .compiled.table import Table
 from .flock import Flock
 from .mirror import Mirror
-from .motion import Position
+from .motion import Position, Velocity
 from .roster import Roster
 from .rules import RuleBook
 from .settings import ACCEL_PER_SPEED, PERCEPTION_PER_RADIUS, SEPARATION_PER_RADIUS
@@ -70,6 +70,7 @@ class Store:
         self.events: deque[tuple[str, Any]] = deque()
         self.mirrors: dict[type, Mirror] = {}
         self.waypoints: dict[int, Array] = {}  # by entity, for boids on a detour
+        self.asked: dict[Any, Any] = {}  # this step's neighbor queries
         self.timings: dict[str, float] = {}
         self.watched_entity: int | None = None
         self.forces: dict[str, tuple[float, ...]] = {}  # on the watched entity, by rule
@@ -185,7 +186,9 @@ class Store:
 
     def _leave_flocks(self, rows: Array) -> None:
         flocks = self.boids.flock[rows]
-        for index, count in zip(*(a.tolist() for a in np.unique(flocks[flocks >= 0], return_counts=True)), strict=True):
+        for index, count in zip(
+            *(a.tolist() for a in np.unique(flocks[flocks >= 0], return_counts=True)), strict=True
+        ):
             self.flocks.count[index] -= count
             self.roster.unsettle(index)
             if not self.flocks.count[index]:
@@ -224,8 +227,12 @@ class Store:
         boids.radius[rows], boids.color[rows], boids.team[rows] = radius, own("color"), own("team")
         boids.max_speed[rows] = _rounded_down(max_speed)
         boids.max_accel[rows] = _rounded_down(otherwise(own("max_accel"), ACCEL_PER_SPEED * max_speed))
-        boids.perception_radius[rows] = otherwise(flocks.perception_radius[flock], PERCEPTION_PER_RADIUS * radius)
-        boids.separation_radius[rows] = otherwise(flocks.separation_radius[flock], SEPARATION_PER_RADIUS * radius)
+        boids.perception_radius[rows] = otherwise(
+            flocks.perception_radius[flock], PERCEPTION_PER_RADIUS * radius
+        )
+        boids.separation_radius[rows] = otherwise(
+            flocks.separation_radius[flock], SEPARATION_PER_RADIUS * radius
+        )
         kinematic, frozen = boids.kinematic[rows], flocks.frozen[flock]
         targeted = TargetTable in self.tables and self.table(TargetTable).active[rows]
         role = np.where(targeted, Role.TARGET, np.where(flocks.guided[flock], Role.SLOT, Role.FREE))
@@ -250,7 +257,9 @@ class Store:
             targets=bool(roles >> Role.TARGET & 1),
             free=bool(roles >> Role.FREE & 1),
             fixed=bool(roles >> Role.FIXED & 1),
-            solid=bool(boids.solid[boids.role != Role.FIXED].any()) if roles >> Role.FIXED & 1 else bool(boids.solid.any()),
+            solid=bool(boids.solid[boids.role != Role.FIXED].any())
+            if roles >> Role.FIXED & 1
+            else bool(boids.solid.any()),
             by_priority=bool(flocks.by_priority[living].any()),
             typical_perception=float(sample[len(sample) // 2]),
             largest_radius=float(boids.radius.max()),
@@ -275,8 +284,11 @@ class Store:
             for kind in (*self.mirrors, Position):
                 found: Any = esper.entity_exists(entity) and esper.try_component(entity, kind)
                 if isinstance(found, kind):
-                    position = [getattr(found, axis, 0.0) for axis in "xyz"[: self.dims]]
-                    return np.array(position, float), np.zeros(self.dims)
+                    velocity, axes = esper.try_component(entity, Velocity), "xyz"[: self.dims]
+                    position = checks.point(
+                        [getattr(found, axis, 0.0) for axis in axes], f"the position of entity {entity}"
+                    )
+                    return np.array(position), np.array([getattr(velocity, axis, 0.0) for axis in axes])
         return None
 
 

@@ -127,6 +127,10 @@ class BankTable(Table):
     velocity: Vectors32  # at the last step
 
 
+class WanderTable(Table):
+    whim: Vectors32
+
+
 class SteeringTable(Table):
     lasting = False
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Self, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import esper
 import numpy as np
 
 from ecsflock.components import (
     LONGEST_STEP,
-    OBSTACLES,
     Flock,
     Mirror,
     Obstacle,
@@ -23,10 +23,23 @@ from ecsflock.components import (
     compile_kernels,
     esper_tables,
 )
-from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, System, check_obstacle, drawn_positions
+from ecsflock.systems import (
+    Behavior,
+    Boids,
+    Ground,
+    Pipeline,
+    SyncSystem,
+    System,
+    check_obstacle,
+    drawn_positions,
+    obstacles_in_world,
+)
 
 from . import grouping, queries, spawning
 from .models import MODELS
+
+if TYPE_CHECKING:
+    from .saving.checking import Save
 
 P = TypeVar("P", bound=esper.Processor)
 _MOST_TIME_SCALE = 1000
@@ -69,17 +82,20 @@ class Simulation:
             self._pipeline = store.shared[Pipeline] = Pipeline(store)
             for system in MODELS[self._model].systems():
                 self._pipeline.add(system, None)
-            self._built_in = list(self._pipeline.systems())
 
     @classmethod
-    def from_scenario(cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True) -> "Simulation":
+    def from_scenario(
+        cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True
+    ) -> "Simulation":
         """Make a simulation from a scenario file, or from the name of one that ships with ecsflock."""
         from .scenarios import build, read
 
         return build(read(scenario), world, auto)
 
     def __repr__(self) -> str:
-        return f"Simulation(size={self.size}, edges={self.edges!r}, model={self.model!r}, world={self.world!r})"
+        return (
+            f"Simulation(size={self.size}, edges={self.edges!r}, model={self.model!r}, world={self.world!r})"
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -186,7 +202,9 @@ class Simulation:
 
     def _between_steps(self, call: str) -> None:
         if self._store.stepping:
-            raise RuntimeError(f"{call} cannot run inside a step; call it from an event handler or a later processor")
+            raise RuntimeError(
+                f"{call} cannot run inside a step; call it from an event handler or a later processor"
+            )
 
     def spawn(
         self,
@@ -222,8 +240,7 @@ class Simulation:
     def obstacles(self) -> dict[int, Obstacle]:
         """By entity."""
         with esper_tables.in_world(self._world):
-            found = (pair for kind in OBSTACLES.values() for pair in esper.get_component(kind))
-            return {entity: shape for entity, shape in found if esper.entity_exists(entity)}
+            return obstacles_in_world()
 
     def mirror(self, component: type) -> None:
         """Keep a game's own x/y component in step with Position, both ways. The game's write wins."""
@@ -253,12 +270,18 @@ class Simulation:
         if not isinstance(system, esper.Processor):
             mend = f"{system.__name__}()" if isinstance(system, type) else "a Behavior"
             raise TypeError(f"add takes an instance of a processor, such as {mend}, not {system!r}")
-        options = {key: v for key, v in {"name": name, "flocks": flocks, "having": having}.items() if v is not None}
+        options = {
+            key: v for key, v in {"name": name, "flocks": flocks, "having": having}.items() if v is not None
+        }
         if options.keys() - {"name"} and not isinstance(system, Behavior):
-            raise TypeError(f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one")
+            raise TypeError(
+                f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one"
+            )
         vars(system).update(options)
         with esper_tables.in_world(self._world):
-            self._pipeline.add(system, None if priority is None else checks.whole(priority, "priority", -(2**31)))
+            self._pipeline.add(
+                system, None if priority is None else checks.whole(priority, "priority", -(2**31))
+            )
         return system
 
     def remove(self, system: esper.Processor) -> None:
@@ -301,7 +324,9 @@ class Simulation:
     @dt.setter
     def dt(self, seconds: float) -> None:
         if not 1e-4 <= checks.finite(seconds, "dt") <= LONGEST_STEP:
-            raise ValueError(f"dt must be from 0.0001 to {LONGEST_STEP} seconds (not milliseconds), not {seconds!r}")
+            raise ValueError(
+                f"dt must be from 0.0001 to {LONGEST_STEP} seconds (not milliseconds), not {seconds!r}"
+            )
         self._store.clock.default_dt = float(seconds)
 
     @property
@@ -351,23 +376,31 @@ class Simulation:
     def drawn_positions(self, entities: Iterable[int]) -> Any:
         """Where to draw these boids: after `advance`, between their last two steps."""
         store = self._open
-        return drawn_positions(store, grouping.rows_of(store, entities))
+        return drawn_positions(store)[grouping.rows_of(store, entities)]
 
     # Queries for game logic
 
-    def in_circle(self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None) -> list[int]:
+    def in_circle(
+        self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None
+    ) -> list[int]:
         """The boids whose centers are in a circle or a sphere, nearest first."""
         return queries.in_circle(self._open, center, radius, self._maybe(flock))
 
-    def in_rect(self, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | str | None = None) -> list[int]:
+    def in_rect(
+        self, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | str | None = None
+    ) -> list[int]:
         """The boids whose centers are in a rectangle or a box, given any two opposite corners."""
         return queries.in_rect(self._open, corner, opposite, self._maybe(flock))
 
-    def nearest(self, point: checks.VectorLike, within: float | None = None, flock: Flock | str | None = None) -> int | None:
+    def nearest(
+        self, point: checks.VectorLike, within: float | None = None, flock: Flock | str | None = None
+    ) -> int | None:
         """The boid nearest to a point, or None."""
         return queries.nearest(self._open, point, within, self._maybe(flock))
 
-    def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
+    def nearest_enemies(
+        self, within: float | None = None, flock: Flock | str | None = None
+    ) -> dict[int, int]:
         """Each boid's nearest boid of another team, for those that have one."""
         return queries.nearest_enemies(self._open, within, self._maybe(flock))
 
@@ -378,18 +411,45 @@ class Simulation:
 
     def snapshot(self) -> bytes:
         """The whole state, for a game's own save file."""
-        from .saving import snapshot
+        from .saving.capture import capture
 
-        return snapshot(self)
+        self._between_steps("snapshot")
+        with esper_tables.in_world(self._world):
+            return capture(self._open, self._model)
 
     def restore(self, data: bytes) -> dict[int, int]:
         """Go back to a snapshot, keeping the added systems. Returns `{old entity: new entity}`."""
-        from .saving import restore
+        from .saving.checking import Save
 
-        return restore(self, data)
+        return self._restore(Save(data, "the snapshot"), in_place=True)
+
+    def _restore(self, save: "Save", in_place: bool) -> dict[int, int]:
+        from .saving.applying import apply
+
+        self._between_steps("restore")
+        store, flocks = self._open, dict(self.flocks)
+        if (save.space.dims, save.header.model) != (self.dims, self.model):
+            raise ValueError(
+                f"the snapshot is of a {save.space.dims}D {save.header.model!r} simulation, "
+                f"but this one is {self.dims}D {self.model!r}; restore it into one of its own kind"
+            )
+        with esper_tables.in_world(self._world):
+            self._clear()
+            store.shared.pop(Ground, None)
+            return apply(save, store, flocks, set(esper.get_entities()) if in_place else set())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a snapshot to a file. If that fails, an earlier file of that name is left whole."""
-        from .saving import save
+        from .saving.archive import write_whole
 
-        save(self, path)
+        write_whole(Path(path), self.snapshot())
+
+
+def load(path: str | PathLike[str], world: str | None = None, auto: bool = True) -> Simulation:
+    """Make a simulation from a save file."""
+    from .saving.checking import Save
+
+    save = Save(Path(path).read_bytes(), str(path))
+    sim = Simulation(save.header.size, save.header.edges, model=save.header.model, world=world, auto=auto)
+    sim._restore(save, in_place=False)
+    return sim

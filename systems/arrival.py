@@ -66,9 +66,16 @@ def _arrive(
     for row in range(len(boids)):
         if boids.role[row] < Role.SLOT:
             continue
-        radius, remaining, has_target = boids.radius[row], goals.remaining[row], boids.role[row] == Role.TARGET
-        if goals.moving[row] or goals.resting[row] or abs(remaining - goals.closest[row]) > radius * (
-            0.25 if remaining < goals.closest[row] else 8.0
+        radius, remaining, has_target = (
+            boids.radius[row],
+            goals.remaining[row],
+            boids.role[row] == Role.TARGET,
+        )
+        if (
+            goals.moving[row]
+            or goals.resting[row]
+            or abs(remaining - goals.closest[row])
+            > radius * (0.25 if remaining < goals.closest[row] else 8.0)
         ):
             goals.closest[row], goals.stalled[row] = remaining, 0.0
         else:
@@ -83,13 +90,21 @@ def _arrive(
         elif not goals.moving[row]:
             # As near as it will get: among others at the same point, or up against something.
             crowded = goals.crowded[row] and goals.stalled[row] > 0.2
-            gave_up = hopeless or (has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius)))
+            gave_up = hopeless or (
+                has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius))
+            )
             if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
-                goals.resting[row], goals.rest_offset[row], boids.velocity[row] = True, offset, filled(offset, 0.0)
+                goals.resting[row], goals.rest_offset[row], boids.velocity[row] = (
+                    True,
+                    offset,
+                    filled(offset, 0.0),
+                )
         goals.crowded[row] &= not goals.resting[row] and goals.stalled[row] > 0
         # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
         nearness = remaining * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
-        goals.pliancy[row] = 0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
+        goals.pliancy[row] = (
+            0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
+        )
 
         if has_target:
             if (goals.resting[row] or there) and not targets.announced[row]:

@@ -10,9 +10,9 @@ from ecsflock.components import (
     BoidTable,
     Data,
     Flags,
+    Floats32,
     Flock,
     FlockTable,
-    Floats32,
     GoalTable,
     Role,
     SteeringTable,
@@ -38,6 +38,7 @@ class Behavior(System):
     phase: int = Phase.STEER
     wakes = False  # whether it moves boids that have stopped at a goal
     immediate = False  # change velocities at once, with no blending or limit
+    free_only = False  # leave alone boids that have a slot, an order or a Target
     flocks: Iterable[Flock | str] | Flock | str | None = None  # act only on these
     having: type | None = None  # act only on entities with this component
     _wearers: tuple[object, Array] | None = None
@@ -48,8 +49,7 @@ class Behavior(System):
 
     def attach(self, store: Store) -> None:
         if self.flocks is not None:
-            chosen = [self.flocks] if isinstance(self.flocks, Flock | str) else list(self.flocks)
-            self.flocks = [flock if isinstance(flock, Flock) else store.roster[flock] for flock in chosen]
+            self.flocks = _resolved(store, self.flocks)
         if not isinstance(self.having, type | None):
             raise TypeError(f"having must be a component's class, not {self.having!r}")
         self._boids = Boids(store)
@@ -57,6 +57,10 @@ class Behavior(System):
 
     def detach(self) -> None:
         self.store.rules.names.remove(self.name)
+
+    @property
+    def chosen_flocks(self) -> list[Flock]:
+        return _resolved(self.store, self.flocks or [])
 
     @property
     def weights(self) -> Array:
@@ -90,7 +94,12 @@ class Behavior(System):
 
     def _as_rows(self, result: Any, dtype: type) -> Array:
         shape, who = self.store.boids.position.shape, f"{type(self).__name__}.steer"
-        if type(result) is np.ndarray and result.shape == shape and result.dtype == dtype and result.flags.c_contiguous:
+        if (
+            type(result) is np.ndarray
+            and result.shape == shape
+            and result.dtype == dtype
+            and result.flags.c_contiguous
+        ):
             return result
         try:
             with np.errstate(over="ignore"):
@@ -102,7 +111,7 @@ class Behavior(System):
         return np.ascontiguousarray(np.broadcast_to(array, shape))
 
     def _refuse(self, result: Array, mask: Array) -> None:
-        sizes = np.nan_to_num(np.abs(result).max(axis=1), nan=np.inf) * 1.0
+        sizes = np.nan_to_num(np.abs(result).max(axis=1), nan=np.inf)
         row = np.argmax(np.where(mask, sizes, 0) if len(mask) else sizes)
         raise ValueError(
             f"{type(self).__name__}.steer returned {tuple(result[row].tolist())} for entity "
@@ -119,11 +128,15 @@ class Behavior(System):
     def _mask(self, store: Store) -> Array:
         mask = _EVERYONE
         if self.flocks is not None:
-            chosen = np.zeros(len(store.flocks) + 1, bool)  # a removed flock's index, -1, falls on the extra one
-            chosen[[flock.index for flock in self.flocks]] = True  # type: ignore[union-attr]
+            chosen = np.zeros(
+                len(store.flocks) + 1, bool
+            )  # a removed flock's index, -1, falls on the extra one
+            chosen[[flock.index for flock in self.chosen_flocks]] = True
             mask = chosen[store.boids.flock]
         if self.having is not None:
             mask = self._having(store, self.having) & (mask if len(mask) else True)
+        if self.free_only and (store.census.slots or store.census.targets):
+            mask = (store.boids.role == Role.FREE) & (mask if len(mask) else True)
         return mask
 
     def _having(self, store: Store, kind: type) -> Array:
@@ -131,8 +144,16 @@ class Behavior(System):
             return store.table(kind._table).present
         version = store.layout, store.binder.changes
         if self._wearers is None or self._wearers[0] != version:
-            self._wearers = version, np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64))
+            self._wearers = (
+                version,
+                np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64)),
+            )
         return self._wearers[1]
+
+
+def _resolved(store: Store, flocks: Iterable[Flock | str] | Flock | str) -> list[Flock]:
+    listed = [flocks] if isinstance(flocks, Flock | str) else flocks
+    return [flock if isinstance(flock, Flock) else store.roster[flock] for flock in listed]
 
 
 @kernel

@@ -38,7 +38,11 @@ class BlendSystem(System):
 def _accelerate(boids: BoidTable, steering: Vectors32, dt: float) -> None:
     for row in range(len(boids)):
         before = boids.velocity[row]
-        after = limit(before + filled(before, dt) * limit(steering[row], np.float32(boids.max_accel[row] * _JUST_UNDER)), boids.max_speed[row])
+        after = limit(
+            before
+            + filled(before, dt) * limit(steering[row], np.float32(boids.max_accel[row] * _JUST_UNDER)),
+            boids.max_speed[row],
+        )
         boids.velocity[row] = after if boids.role[row] == Role.FREE else before
 
 
@@ -52,7 +56,10 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
 def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
     for row in range(start, stop):
         if boids.role[row] >= Role.SLOT:
-            wanted, velocity = limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row]), boids.velocity[row]
+            wanted, velocity = (
+                limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row]),
+                boids.velocity[row],
+            )
             change, most = wanted - velocity, boids.max_accel[row] * dt
             if dot(change, change) > most * most:
                 wanted = limit(velocity + limit(change, most), boids.max_speed[row])

@@ -4,9 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Data, Flock, Role, Sensed, SteeringTable, Store, checks
+from ecsflock.components import (
+    Array,
+    BankTable,
+    BoidTable,
+    Data,
+    Flock,
+    Role,
+    Sensed,
+    SteeringTable,
+    Store,
+    checks,
+)
 
 from .neighbors import Pairs, nearest_pairs, pairs_within
+
+Place = checks.VectorLike | int | Flock | str | None  # a point, an entity, a flock or its name, or nothing
 
 
 class Rows(np.ndarray):
@@ -14,7 +27,11 @@ class Rows(np.ndarray):
 
     def __getitem__(self, index: Any) -> Any:
         plain = self.view(np.ndarray)
-        return plain.take(index, axis=0) if type(index) is np.ndarray and index.dtype.kind == "i" else plain[index]
+        return (
+            plain.take(index, axis=0)
+            if type(index) is np.ndarray and index.dtype.kind == "i"
+            else plain[index]
+        )
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array.view(np.ndarray)
@@ -83,6 +100,11 @@ class Boids:
         return self._store.table(SteeringTable).scratch
 
     @property
+    def bank(self) -> Array:
+        """In 3D, each boid's roll in radians; positive is to the left."""
+        return checks.read_only(self._store.table(BankTable).angle)
+
+    @property
     def free(self) -> Array:
         """Which boids have no slot, order or Target, and are neither frozen nor Kinematic."""
         return np.asarray(self.columns.role == Role.FREE)
@@ -98,8 +120,14 @@ class Boids:
         found = self._store.roster[flock] if isinstance(flock, str) else flock
         return np.asarray(self.columns.flock == found.index)
 
-    def locate(self, target: checks.VectorLike | int) -> tuple[Array, Array] | None:
-        """The position and velocity of a point or an entity; None if the entity is gone."""
+    def locate(self, target: Place) -> tuple[Array, Array] | None:
+        """The position and velocity of a point, an entity or a flock's center; None if it is gone or empty."""
+        if isinstance(target, str):
+            target = self._store.roster.get(target)
+        if target is None:
+            return None
+        if isinstance(target, Flock):
+            return (np.array(target.center), target.velocities.mean(axis=0)) if target.count else None
         if isinstance(target, int | np.integer):
             return self._store.locate(int(target))
         return np.array(checks.point(target, "target", self.dims)), np.zeros(self.dims)
@@ -116,6 +144,13 @@ class Boids:
         if radius is None and k is None:
             raise TypeError("neighbors needs a radius, or k for the k nearest")
         reach = np.inf if radius is None else checks.positive(radius, "radius")
-        if k is None:
-            return pairs_within(self._store, reach, among)
-        return nearest_pairs(self._store, checks.whole(k, "k", least=1), reach, among)
+        store, question = self._store, (reach, k, among)
+        pairs = store.asked.get(question)  # behaviors that ask the same in one step share the answer
+        if pairs is None or not np.array_equal(pairs.positions, self.columns.position):
+            if k is None:
+                pairs = pairs_within(store, reach, among)
+            else:
+                pairs = nearest_pairs(store, checks.whole(k, "k", least=1), reach, among)
+            if store.stepping:
+                store.asked[question] = pairs
+        return pairs

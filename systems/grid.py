@@ -67,7 +67,9 @@ def build_grid(space: Space, positions: Array, width: float, include: Array = _E
     count = len(positions)
     low, high = ((0.0,) * space.dims, space.size) if space.wraps else _bounds_in_cells(positions, width)
     cells = _plan(space, low, high, width, 1 << (4 * count + 4096).bit_length())
-    grid = Grid(cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32))
+    grid = Grid(
+        cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
+    )
     included = _sort(positions, include, grid, np.empty(count, np.int32))
     return grid if included == count else grid._replace(rows=grid.rows[:included])
 
@@ -82,7 +84,9 @@ def _bounds_in_cells(positions: Array, width: float) -> tuple[Vector, Vector]:
 def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
     if len(positions):
         low = high = positions[0]
-        for row in range(0, len(positions), 1 if len(positions) < 4096 else 7):  # any left out join the edge cells
+        for row in range(
+            0, len(positions), 1 if len(positions) < 4096 else 7
+        ):  # any left out join the edge cells
             low, high = lesser(low, positions[row]), greater(high, positions[row])
         corners[0], corners[1] = floored(low / width) * width, (floored(high / width) + 1.0) * width
 
@@ -142,7 +146,10 @@ def _wrap_cell(cell: int, count: int) -> int:
 def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, int]:
     """Find the runs that hold every boid in a box. Returns how many runs, and how many boids in them."""
     cells = grid.cells
-    first, last = floored((low - cells.origin) * cells.per_cell), floored((high - cells.origin) * cells.per_cell)
+    first, last = (
+        floored((low - cells.origin) * cells.per_cell),
+        floored((high - cells.origin) * cells.per_cell),
+    )
     across = cells.last + 1.0
     if cells.space.wraps:
         span = lesser(last - first + 1.0, across)
@@ -200,6 +207,10 @@ def next_group(grid: Grid, positions: Vectors, reaches: Floats32, first: int, st
             slack = lesser(slack, space.period * 0.5 - own_reach - abs(offset))
         if grid.strips[row] != grid.strips[leader] or min(slack[0], slack[1], slack[len(slack) - 1]) <= 0:
             break
-        low, high, end = lesser(low, origin + offset - own_reach), greater(high, origin + offset + own_reach), end + 1
+        low, high, end = (
+            lesser(low, origin + offset - own_reach),
+            greater(high, origin + offset + own_reach),
+            end + 1,
+        )
     margin = lesser(low, space.period - high)
     return end, low, high, not space.wraps or min(margin[0], margin[1], margin[len(margin) - 1]) > 0

@@ -32,9 +32,9 @@ class Pairs:
     """Boid `i[p]` has boid `j[p]` for a neighbor. Pairs are in order of `i`."""
 
     def __init__(self, store: Store, count: Array, j: Array) -> None:
-        self._space, self._positions = store.space, store.boids.position.copy()
-        self.count = count  # of each boid's neighbors
-        self.i, self.j = np.repeat(np.arange(len(count)), count), j
+        self._space, self.positions = store.space, store.boids.position.copy()
+        self.count = checks.read_only(count)  # of each boid's neighbors
+        self.i, self.j = checks.read_only(np.repeat(np.arange(len(count)), count)), checks.read_only(j)
 
     def __len__(self) -> int:
         return len(self.j)
@@ -43,12 +43,12 @@ class Pairs:
     def offset(self) -> Array:
         """From i to j."""
         offsets = np.empty((len(self), self._space.dims))
-        in_shares(_offsets, len(self), self._space, self._positions, self.i, self.j, offsets)
-        return offsets
+        in_shares(_offsets, len(self), self._space, self.positions, self.i, self.j, offsets)
+        return checks.read_only(offsets)
 
     @cached_property
     def distance(self) -> Array:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.offset, self.offset)))
+        return checks.read_only(np.sqrt(np.einsum("ij,ij->i", self.offset, self.offset)))
 
     def sum(self, values: Any) -> Array:
         """Add up a value for each pair into a row for each boid."""
@@ -99,13 +99,23 @@ def pairs_within(store: Store, radius: float, among: str, include: Array | None 
         )
     j = np.empty(counts.sum(), np.int64)
     if len(j):
-        in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j)
+        in_shares(
+            _find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j
+        )
     return Pairs(store, counts, j)
 
 
 @kernel
 def _find_pairs(
-    boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, start: int, stop: int
+    boids: BoidTable,
+    grid: Grid,
+    radius: float,
+    among: int,
+    counts: Ints,
+    firsts: Ints,
+    j: Ints,
+    start: int,
+    stop: int,
 ) -> None:
     """With no room in `j`, count each boid's pairs, keeping a rough total in `firsts[0]`. With room, list them."""
     runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
@@ -116,9 +126,17 @@ def _find_pairs(
             for candidate in range(runs[run, 0], runs[run, 1]):
                 other = grid.rows[candidate]
                 offset = shortest(space, boids.position[other] - here)
-                wanted = (dot(offset, offset) <= radius * radius) & (other != row) & in_strip(grid, other, runs[run, 2])
+                wanted = (
+                    (dot(offset, offset) <= radius * radius)
+                    & (other != row)
+                    & in_strip(grid, other, runs[run, 2])
+                )
                 if among:
-                    wanted &= boids.flock[other] == boids.flock[row] if among == 1 else boids.team[other] != boids.team[row]
+                    wanted &= (
+                        boids.flock[other] == boids.flock[row]
+                        if among == 1
+                        else boids.team[other] != boids.team[row]
+                    )
                 if filling and count < counts[row]:
                     j[firsts[row] + count] = other  # overwritten unless wanted: cheaper than a branch
                 count += wanted
@@ -131,8 +149,6 @@ def _find_pairs(
 
 
 def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
-    from scipy.spatial import cKDTree
-
     boids, space = store.boids, store.space
     checks.one_of(among, _AMONG, "kind of neighbor")
     k = min(k, max(len(boids) - 1, 1))
@@ -141,7 +157,7 @@ def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
     points = space.wrapped(boids.position)
     best, found = np.full((len(boids), k), np.inf), np.zeros((len(boids), k), np.int64)
     for askers, candidates in _searches(boids, among):
-        tree = cKDTree(points[candidates], boxsize=space.size if space.wraps else None, balanced_tree=False)
+        tree = space.tree(points[candidates])
         wanted, bound = range(1, k + 1 + (among != "enemies")), np.nextafter(radius, np.inf)
         distances, places = tree.query(points[askers], list(wanted), distance_upper_bound=bound)
         others = candidates.take(places, mode="clip")
@@ -161,7 +177,9 @@ def _searches(boids: BoidTable, among: str) -> Iterator[tuple[Array, Array]]:
     if among != "enemies":
         yield from ((group, group) for group in groups)
         return
-    pending = [groups]  # set half of the teams against the other half, so that many teams cost little more than two
+    pending = [
+        groups
+    ]  # set half of the teams against the other half, so that many teams cost little more than two
     while pending:
         teams = pending.pop()
         if len(teams) > 1:

@@ -42,7 +42,14 @@ class SensingSystem(System):
 
 @kernel
 def _sense(
-    boids: BoidTable, flocks: FlockTable, grid: Grid, sensed: Sensed, alike: bool, step: int, start: int, stop: int
+    boids: BoidTable,
+    flocks: FlockTable,
+    grid: Grid,
+    sensed: Sensed,
+    alike: bool,
+    step: int,
+    start: int,
+    stop: int,
 ) -> None:
     runs = new_runs()
     while start < stop:
@@ -78,9 +85,15 @@ def _sum_group(
         row = grid.rows[min(start + lane, end - 1)]
         own = boids.position[row] - origin
         here = put(here, lane, shortest(space, own) if mixed else own)
-        sight, elbow = put(sight, lane, boids.perception_radius[row]), put(elbow, lane, boids.separation_radius[row])
+        sight, elbow = (
+            put(sight, lane, boids.perception_radius[row]),
+            put(elbow, lane, boids.separation_radius[row]),
+        )
         flock, team = put(flock, lane, boids.flock[row]), put(team, lane, boids.team[row])
-        heading, view = put(heading, lane, boids.heading[row]), put(view, lane, flocks.view_cosine[boids.flock[row]])
+        heading, view = (
+            put(heading, lane, boids.heading[row]),
+            put(view, lane, flocks.view_cosine[boids.flock[row]]),
+        )
     sight2, softening = sight * sight, sight * sight * _TOUCHING**2
     per_sight2, per_elbow2 = 1.0 / sight2, 1.0 / (elbow * elbow)
     view = view - (view == -1.0)  # all round: leave no blind spot to rounding
@@ -113,7 +126,9 @@ def _sum_group(
         row = grid.rows[start + lane]
         mates = max(pick(count, lane) * scale - 1, 0)  # each boid has counted itself
         sensed.count[row], sensed.offset[row] = mates, pick(offsets, lane) * scale
-        sensed.velocity[row] = pick(velocities, lane) * scale - single(boids.velocity[row]) * (mates > 0 or stride == 1)
+        sensed.velocity[row] = pick(velocities, lane) * scale - single(boids.velocity[row]) * (
+            mates > 0 or stride == 1
+        )
         sensed.crowding[row], sensed.threat[row] = pick(crowding, lane), pick(threat, lane)
         if pick(piled, lane) > 1.5:  # another is at its very point, in no direction: make one up
             sensed.crowding[row] += scatter(origin, row + 1) / _TOUCHING

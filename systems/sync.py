@@ -31,6 +31,7 @@ class SyncSystem(System):
 
     def run(self, store: Store) -> None:
         store.stepping = False
+        store.asked.clear()
         store.sync()
         for mirror in store.mirrors.values():
             mirror.read()
@@ -50,7 +51,9 @@ class SyncSystem(System):
     def _keep_neighbors_close(self, store: Store) -> None:
         """Now and then sort the rows by place, so that neighbors in the world are neighbors in memory."""
         count, clock = len(store.boids), store.clock
-        if count >= _FEWEST_TO_SORT and (clock.steps % _STEPS_BETWEEN_SORTS == 0 or count > 1.25 * clock.sorted_rows):
+        if count >= _FEWEST_TO_SORT and (
+            clock.steps % _STEPS_BETWEEN_SORTS == 0 or count > 1.25 * clock.sorted_rows
+        ):
             store.reorder(build_grid(store.space, store.boids.position, store.census.typical_perception).rows)
             clock.sorted_rows = count
 
@@ -62,6 +65,7 @@ class FinishSystem(System):
 
     def run(self, store: Store) -> None:
         store.stepping = False
+        store.asked.clear()
         store.clock.steps += 1
         store.clock.time += store.clock.dt
         for mirror in store.mirrors.values():

@@ -88,7 +88,9 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 type_callable(operator.getitem)(lambda _: lambda column, row: column.item if _is_column(column) else None)
-type_callable(operator.setitem)(lambda _: lambda column, row, value: types.none if _is_column(column) else None)
+type_callable(operator.setitem)(
+    lambda _: lambda column, row, value: types.none if _is_column(column) else None
+)
 type_callable(len)(lambda _: lambda column: types.intp if _is_column(column) else None)
 
 

@@ -10,7 +10,10 @@ from ecsflock.components import Array, Flock, Shape, Slots, SlotTable, Store, la
 def rotated(points: Array, angle: float) -> Array:
     cos, sin = math.cos(angle), math.sin(angle)
     result = np.array(points, float)
-    result[..., 0], result[..., 1] = points[..., 0] * cos - points[..., 1] * sin, points[..., 0] * sin + points[..., 1] * cos
+    result[..., 0], result[..., 1] = (
+        points[..., 0] * cos - points[..., 1] * sin,
+        points[..., 0] * sin + points[..., 1] * cos,
+    )
     return result
 
 
@@ -37,7 +40,9 @@ def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:
     store.roster.to_deal.add(flock.index)
 
 
-def fitted_slots(store: Store, shape: Shape, count: int, radius: float, heading: float, bounded: bool = True) -> tuple[Slots, bool]:
+def fitted_slots(
+    store: Store, shape: Shape, count: int, radius: float, heading: float, bounded: bool = True
+) -> tuple[Slots, bool]:
     """A shape's slots with as many dimensions as the world, and whether it had room.
 
     Shapes that can add ranks do so until they fit. Any other is squeezed, so that its slots stay distinct.
@@ -49,7 +54,11 @@ def fitted_slots(store: Store, shape: Shape, count: int, radius: float, heading:
     bounded &= space.contains or space.wraps
 
     def overflow(slots: Slots) -> float:
-        return float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max()) if bounded else 0.0
+        return (
+            float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max())
+            if bounded
+            else 0.0
+        )
 
     while (excess := overflow(slots)) > 1 + 1e-9:
         room = float(np.ptp(slots.offsets, axis=0).max()) * min(1 / excess, 0.98)
@@ -59,7 +68,9 @@ def fitted_slots(store: Store, shape: Shape, count: int, radius: float, heading:
             break
         slots = folded
     if slots.offsets.shape[1] > store.dims:
-        raise ValueError(f"{type(shape).__name__}.offsets gives heights, but the simulation is 2D; return x and y")
+        raise ValueError(
+            f"{type(shape).__name__}.offsets gives heights, but the simulation is 2D; return x and y"
+        )
     offsets = np.zeros((count, store.dims))
     offsets[:, : slots.offsets.shape[1]] = slots.offsets
     return slots._replace(offsets=offsets), excess <= 1 + 1e-9
@@ -69,7 +80,9 @@ def within_edges(store: Store, center: Array, offsets: Array, radius: float) -> 
     """The nearest center at which these world offsets are all inside containing edges."""
     if not store.space.contains:
         return center
-    return np.asarray(np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius))
+    return np.asarray(
+        np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius)
+    )
 
 
 def lay_out_in_world(flock: Flock, count: int, at: Array, heading: float) -> tuple[Array, Array, Array]:

@@ -18,7 +18,9 @@ _BIDS_A_STEP = 20  # for each member
 _BIDS_A_ROUND = 400  # for each member; degenerate shapes can drag a price war on for far longer
 _INCREMENTS = (0.5, 0.1, 0.02)  # the least raise of a bid in each round, in units of the spacing squared
 
-Work = Generator[None, None, Array]  # yields whenever it has done a step's share, and returns each member's slot
+Work = Generator[
+    None, None, Array
+]  # yields whenever it has done a step's share, and returns each member's slot
 
 
 def match_exactly(members: Array, slots: Array) -> Array:
@@ -61,7 +63,11 @@ def _cluster_order(points: Array) -> Array:
     """An order in which every aligned run of 2, 4, 8 ... points is a compact cluster."""
     order, size = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
     while size > 4:
-        arranged, starts, block = points.take(order, axis=0), np.arange(0, len(points), size), np.arange(len(points)) // size
+        arranged, starts, block = (
+            points.take(order, axis=0),
+            np.arange(0, len(points), size),
+            np.arange(len(points)) // size,
+        )
         low = np.minimum.reduceat(arranged, starts)
         extent = np.maximum.reduceat(arranged, starts) - low
         axis = extent.argmax(axis=1)[block]
@@ -99,7 +105,9 @@ def _auction(
     for increment in _INCREMENTS:
         owner, waiting, left = np.full(count, -1), np.arange(count), count
         for _ in range(-(-_BIDS_A_ROUND * count // allowance)):
-            left = _bid(bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance)
+            left = _bid(
+                bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance
+            )
             if big:
                 yield
             if not left:

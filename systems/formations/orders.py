@@ -31,7 +31,9 @@ class OrderSystem(System):
             _follow(store, roster.by_index[index])
         for index in sorted(roster.to_start):
             flock = roster.by_index[index]
-            recently_routed = flock.plan.track is not None and store.clock.time - flock.plan.planned_at < _BETWEEN_ROUTES
+            recently_routed = (
+                flock.plan.track is not None and store.clock.time - flock.plan.planned_at < _BETWEEN_ROUTES
+            )
             never_dealt = anchors.dealing[index] and not anchors.spacing[index]
             if not (flock.plan.legs and (recently_routed or never_dealt)):
                 roster.to_start.discard(index)
@@ -49,7 +51,11 @@ def _start_leg(store: Store, flock: Flock) -> None:
         plan.reshaped = True
         store.roster.to_deal.add(index)
     plan.no_way, plan.retries = False, 0
-    anchors.ordered[index], anchors.at_rest_here[index], anchors.waiting[index] = bool(plan.legs), False, False
+    anchors.ordered[index], anchors.at_rest_here[index], anchors.waiting[index] = (
+        bool(plan.legs),
+        False,
+        False,
+    )
     if plan.legs:
         leg = plan.legs[0]
         if isinstance(leg.goal, int):
@@ -133,7 +139,7 @@ def _next_leg(store: Store, flock: Flock) -> None:
         plan.legs.rotate(-1)
     else:
         plan.legs.popleft()
-    store.anchors.rolling[flock.index], plan.planned_at = True, -math.inf
+    store.anchors.rolling[flock.index], plan.planned_at = True, -_BETWEEN_ROUTES
     store.roster.to_start.add(flock.index)
 
 

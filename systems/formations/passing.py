@@ -37,7 +37,9 @@ class PassingSystem(System):
         if not store.census.slots or len(anchors) < 2:
             return
         # A flock that is still gathering has no outline to pass.
-        present = (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
+        present = (
+            (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
+        )
         sizes = (anchors.reach + anchors.spacing)[present]
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
@@ -68,7 +70,9 @@ def _sidestep(anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags
                         continue
                     offset = shortest(space, anchors.center[other] - center)
                     under_way = anchors.stage[other] == Stage.MARCHING
-                    theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (PACE * anchors.max_speed[other])
+                    theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (
+                        PACE * anchors.max_speed[other]
+                    )
                     closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
                     way, speed = unit(closing), length(closing)
                     left = unit(left_of(way))

@@ -26,7 +26,11 @@ def _at_rest(anchors: AnchorTable, flocks: FlockTable, found: Ints) -> int:
     for k in range(len(anchors)):
         stage = anchors.stage[k]
         busy = stage == Stage.FORMING or stage == Stage.WHEELING or stage == Stage.MARCHING
-        if busy and not anchors.unsettled[k] and (anchors.still[k] or (flocks.frozen[k] and not anchors.ordered[k])):
+        if (
+            busy
+            and not anchors.unsettled[k]
+            and (anchors.still[k] or (flocks.frozen[k] and not anchors.ordered[k]))
+        ):
             found[count], count = k, count + 1
     return count
 

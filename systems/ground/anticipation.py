@@ -12,7 +12,6 @@ from ecsflock.components import (
     Floats32,
     GoalTable,
     Role,
-    Store,
     Table,
     Vectors32,
     anywhere,
@@ -72,7 +71,12 @@ class Anticipation(Behavior):
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
         _intend(columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch)
-        grid = build_grid(store.space, columns.position, float(np.median(plans.sight[:: len(boids) // 31 + 1])), columns.solid)
+        grid = build_grid(
+            store.space,
+            columns.position,
+            float(np.median(plans.sight[:: len(boids) // 31 + 1])),
+            columns.solid,
+        )
         in_shares(_dodge, len(grid.rows), columns, goals, plans, grid, boids.dt, boids.scratch)
         store.shared[Anticipated] = Anticipated(store.clock.steps, plans)
         return boids.scratch
@@ -80,23 +84,43 @@ class Anticipation(Behavior):
 
 @kernel
 def _intend(
-    boids: BoidTable, goals: GoalTable, steering: Vectors32, plans: Intentions, largest: float, dt: float, out: Vectors32
+    boids: BoidTable,
+    goals: GoalTable,
+    steering: Vectors32,
+    plans: Intentions,
+    largest: float,
+    dt: float,
+    out: Vectors32,
 ) -> None:
     for row in range(len(boids)):
-        velocity, radius, speed, role = boids.velocity[row], boids.radius[row], boids.max_speed[row], boids.role[row]
+        velocity, radius, speed, role = (
+            boids.velocity[row],
+            boids.radius[row],
+            boids.max_speed[row],
+            boids.role[row],
+        )
         asked = asked_velocity(boids, goals, steering, row) if role >= Role.SLOT else velocity
         wanted = limit(asked, speed)
         plans.surplus[row] = asked - wanted
         plans.wanted[row], plans.expected[row] = wanted, (wanted + velocity) * 0.5
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
         plans.sight[row] = max(radius + largest + 2 * speed * notice, 8 * radius)
-        plans.yields[row] = 0.0 if role == Role.FIXED else 3.0 if role >= Role.SLOT and goals.resting[row] else 1.0
+        plans.yields[row] = (
+            0.0 if role == Role.FIXED else 3.0 if role >= Role.SLOT and goals.resting[row] else 1.0
+        )
         out[row] = filled(velocity, 0.0)
 
 
 @kernel
 def _dodge(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, start: int, stop: int
+    boids: BoidTable,
+    goals: GoalTable,
+    plans: Intentions,
+    grid: Grid,
+    dt: float,
+    out: Vectors32,
+    start: int,
+    stop: int,
 ) -> None:
     runs, space = new_runs(), grid.cells.space
     while start < stop:
@@ -107,9 +131,16 @@ def _dodge(
         radius = sight = horizon = soonest = yields = team = number = spread(0.0)
         for lane in range(LANES):
             row = grid.rows[min(start + lane, end - 1)]
-            here, wanted = put(here, lane, shortest(space, boids.position[row] - origin)), put(wanted, lane, plans.wanted[row])
+            here, wanted = (
+                put(here, lane, shortest(space, boids.position[row] - origin)),
+                put(wanted, lane, plans.wanted[row]),
+            )
             radius, sight = put(radius, lane, boids.radius[row]), put(sight, lane, plans.sight[row])
-            yields, team, number = put(yields, lane, plans.yields[row]), put(team, lane, boids.team[row]), put(number, lane, row)
+            yields, team, number = (
+                put(yields, lane, plans.yields[row]),
+                put(team, lane, boids.team[row]),
+                put(number, lane, row),
+            )
             horizon = put(horizon, lane, _horizon(boids, goals, plans, row))
             soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
         gap = sight - radius
@@ -122,23 +153,38 @@ def _dodge(
                     continue
                 offset = single(shortest(space, boids.position[other] - origin)) - here
                 closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
-                distance, approach, speed2 = root(dot(offset, offset)), dot(offset, closing), dot(closing, closing)
+                distance, approach, speed2 = (
+                    root(dot(offset, offset)),
+                    dot(offset, closing),
+                    dot(closing, closing),
+                )
                 gap = lesser(gap, distance - touching + (number == other) * sight)
                 time = lesser(greater(approach, 0.0) / (speed2 + 1e-20), horizon)
                 miss = offset - closing * time
-                at_risk = (approach > 0.0) & (dot(miss, miss) < touching * touching * _MARGIN**2) & (distance < sight) & (number != other)
+                at_risk = (
+                    (approach > 0.0)
+                    & (dot(miss, miss) < touching * touching * _MARGIN**2)
+                    & (distance < sight)
+                    & (number != other)
+                )
                 if not anywhere(at_risk):
                     continue
                 overlap = touching * _MARGIN - root(dot(miss, miss))
-                miss += vector(closing, (-closing[1], closing[0], 0.0)) * (touching * _KEEP_RIGHT / root(speed2 + 1e-20))
+                miss += vector(closing, (-closing[1], closing[0], 0.0)) * (
+                    touching * _KEEP_RIGHT / root(speed2 + 1e-20)
+                )
                 # Friends share the work, and one at rest does most. A resting enemy does none.
                 friend = team == boids.team[other]
                 mine = (yields < 2.0) * yields + (friend & (yields > 2.0)) * yields
-                theirs = friend * spread(plans.yields[other]) + (team != boids.team[other]) * spread(plans.yields[other] == 1)
+                theirs = friend * spread(plans.yields[other]) + (team != boids.team[other]) * spread(
+                    plans.yields[other] == 1
+                )
                 share = 1.3 * mine / (mine + theirs + 1e-9) * lesser(4.0 - 4.0 * distance / sight, 1.0)
                 if boids.role[other] == Role.TARGET:
                     share = share * _other_goal(boids, goals, grid, other, start, end)
-                dodge -= miss * (at_risk * (overlap * share / (root(dot(miss, miss) + 1e-20) * greater(time, soonest))))
+                dodge -= miss * (
+                    at_risk * (overlap * share / (root(dot(miss, miss) + 1e-20) * greater(time, soonest)))
+                )
             skip = place - runs[run, 1]
         for lane in range(end - start):
             row = grid.rows[start + lane]
@@ -165,7 +211,10 @@ def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, star
     result = spread(1.0)
     for lane in range(end - start):
         row = grid.rows[start + lane]
-        if boids.role[row] == Role.TARGET and length(goals.point[row] - goals.point[other]) < boids.radius[row]:
+        if (
+            boids.role[row] == Role.TARGET
+            and length(goals.point[row] - goals.point[other]) < boids.radius[row]
+        ):
             result = put(result, lane, 0.0)
     return result
 
@@ -174,7 +223,12 @@ def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, star
 def _unstick(boids: BoidTable, goals: GoalTable, plans: Intentions, row: int) -> Array:
     """A boid that is getting nowhere bears ever further right, which takes it round a jam."""
     wanted = plans.wanted[row]
-    if boids.role[row] < Role.SLOT or goals.stalled[row] < 0.3 or goals.remaining[row] < 2 * boids.radius[row] or plans.gap[row] > boids.radius[row]:
+    if (
+        boids.role[row] < Role.SLOT
+        or goals.stalled[row] < 0.3
+        or goals.remaining[row] < 2 * boids.radius[row]
+        or plans.gap[row] > boids.radius[row]
+    ):
         return filled(wanted, 0.0)
     angle = min(goals.stalled[row] - 0.3, 1.4)
     return turned(wanted, vector(wanted, (math.cos(angle), -math.sin(angle), 0.0))) - wanted

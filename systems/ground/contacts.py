@@ -68,14 +68,23 @@ class ContactSystem(System):
 
 @kernel
 def _find_partners(
-    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, start: int, stop: int
+    boids: BoidTable,
+    grid: Grid,
+    reach: float,
+    largest: float,
+    partners: Ints32,
+    counts: Ints,
+    start: int,
+    stop: int,
 ) -> None:
     """List each pair once, under the smaller body: a giant has too many neighbors to list."""
     runs = new_runs()
     for place in range(start, stop):
         row, count = grid.rows[place], 0
         here, radius = boids.position[row], boids.radius[row]
-        found, candidates = find_runs(grid, here - (radius + largest + reach), here + (radius + largest + reach), runs)
+        found, candidates = find_runs(
+            grid, here - (radius + largest + reach), here + (radius + largest + reach), runs
+        )
         stride = sample_stride(4 * candidates)
         for run in range(found):
             for candidate in range(runs[run, 0] + place % stride, runs[run, 1], stride):
@@ -84,12 +93,16 @@ def _find_partners(
                 mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (other > row))
                 near = dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2
                 if mine & near and in_strip(grid, other, runs[run, 2]):
-                    count = _keep_nearest(boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other)
+                    count = _keep_nearest(
+                        boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other
+                    )
         counts[place] = count
 
 
 @inline
-def _keep_nearest(boids: BoidTable, space: Space, partners: Ints32, first: int, count: int, row: int, other: int) -> int:
+def _keep_nearest(
+    boids: BoidTable, space: Space, partners: Ints32, first: int, count: int, row: int, other: int
+) -> int:
     """Add a partner. In a full list it takes the place of one that is farther."""
     if count < _MOST_PARTNERS:
         partners[first + count] = other
@@ -119,7 +132,10 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
 
 @inline
 def _same_target(boids: BoidTable, goals: GoalTable, i: int, j: int) -> Any:
-    return boids.role[i] == boids.role[j] == Role.TARGET and length(goals.point[i] - goals.point[j]) < boids.radius[i]
+    return (
+        boids.role[i] == boids.role[j] == Role.TARGET
+        and length(goals.point[i] - goals.point[j]) < boids.radius[i]
+    )
 
 
 @inline
@@ -143,14 +159,28 @@ def _resolve(
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
         offset = shortest(terrain.space, boids.position[j] - boids.position[i])
-        normals[pair] = unit(offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1))
-        gap, skin = length(offset) - boids.radius[i] - boids.radius[j], _SKIN * (boids.radius[i] + boids.radius[j])
+        normals[pair] = unit(
+            offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1)
+        )
+        gap, skin = (
+            length(offset) - boids.radius[i] - boids.radius[j],
+            _SKIN * (boids.radius[i] + boids.radius[j]),
+        )
         # Bodies that start out overlapping part at a walk. Within the skin, they merely come no nearer.
         parting = min(boids.max_speed[i], boids.max_speed[j])
-        aims[pair] = (gap - skin) / dt if gap > skin else 0.0 if gap > -1e-3 * skin else max((gap - skin) / dt, -parting)
+        aims[pair] = (
+            (gap - skin) / dt
+            if gap > skin
+            else 0.0
+            if gap > -1e-3 * skin
+            else max((gap - skin) / dt, -parting)
+        )
         limits[pair] = gap / dt + 1e-6 * parting if gap > -skin else np.inf
         give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
-        shares[pair, 0], shares[pair, 1] = give_i / (give_i + give_j + 1e-300), give_j / (give_i + give_j + 1e-300)
+        shares[pair, 0], shares[pair, 1] = (
+            give_i / (give_i + give_j + 1e-300),
+            give_j / (give_i + give_j + 1e-300),
+        )
         if gap < 10 * skin and _same_target(boids, goals, i, j):
             goals.crowded[i] |= goals.resting[j]
             goals.crowded[j] |= goals.resting[i]
@@ -167,7 +197,9 @@ def _resolve(
                 worst = max(worst, excess * dt / boids.radius[i])
         for place in range(len(rows)):
             row = rows[place]
-            if (touched[row] or len(terrain.listed) or terrain.space.contains) and boids.role[row] != Role.FIXED:
+            if (touched[row] or len(terrain.listed) or terrain.space.contains) and boids.role[
+                row
+            ] != Role.FIXED:
                 move = limit(boids.velocity[row], boids.max_speed[row]) * dt
                 move = allowed_move(terrain, boids.position[row], move, boids.radius[row])
                 worst = max(worst, length(move - boids.velocity[row] * dt) / boids.radius[row])

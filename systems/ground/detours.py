@@ -84,7 +84,9 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     if node < 0:
         detours.status[first] = Detour.HOPELESS
         return
-    end, source, reached = end_of_the_way(ground, lattice, goal, node, store.table(TargetTable).stop_within[first])
+    end, source, reached = end_of_the_way(
+        ground, lattice, goal, node, store.table(TargetTable).stop_within[first]
+    )
     apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
     trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
     near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
@@ -98,12 +100,16 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
         costs, toward = lattice.search(source, 2 * radius)
     for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
         if start >= 0 and np.isfinite(costs[start]):
-            store.waypoints[int(boids.entity[row])] = lattice.path(boids.position[row], start, toward, end, 2 * radius)[1:]
+            store.waypoints[int(boids.entity[row])] = lattice.path(
+                boids.position[row], start, toward, end, 2 * radius
+            )[1:]
             detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
             _take_waypoint(store, row)
     if len(store.waypoints) > 2 * np.count_nonzero(detours.status) + 256:
         under_way = boids.entity[detours.status != Detour.NONE].tolist()
-        store.waypoints = {entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints}
+        store.waypoints = {
+            entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints
+        }
 
 
 @inline
@@ -115,12 +121,22 @@ def _sees(terrain: Terrain, here: Vector, there: Vector, radius: float) -> bool:
 def _can_reach(terrain: Terrain, here: Vector, way: Vector, radius: float, stop_within: float) -> bool:
     """Whether going straight gets it there, or as near as its body lets it come to a goal beside a wall."""
     short = length(way) * (1 - free_run(terrain, here, way, radius * SIGHT))
-    return bool(short == 0 or short <= stop_within - radius or (short < 1.5 * radius and free_run(terrain, here, way, 1e-3 * radius) == 1))
+    return bool(
+        short == 0
+        or short <= stop_within - radius
+        or (short < 1.5 * radius and free_run(terrain, here, way, 1e-3 * radius) == 1)
+    )
 
 
 @routine
 def _look(
-    boids: BoidTable, goals: GoalTable, targets: TargetTable, detours: DetourTable, terrain: Terrain, row: int, at_via: bool
+    boids: BoidTable,
+    goals: GoalTable,
+    targets: TargetTable,
+    detours: DetourTable,
+    terrain: Terrain,
+    row: int,
+    at_via: bool,
 ) -> Detour:
     here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
     stop_within = max(targets.stop_within[row], 3.5 * radius * (targets.entity[row] != 0))
@@ -158,11 +174,16 @@ def _find_way(
             detours.status[row] = Detour.NONE
             continue
         to_via = shortest(space, detours.via[row] - here)
-        at_via = status == Detour.FOLLOWING and length(to_via) < max(0.3 * radius, boids.max_speed[row] * dt * (not detours.last[row]))
+        at_via = status == Detour.FOLLOWING and length(to_via) < max(
+            0.3 * radius, boids.max_speed[row] * dt * (not detours.last[row])
+        )
         if at_via or (step + row) % period == 0:
             detours.status[row] = _look(boids, goals, targets, detours, terrain, row, at_via)
             if detours.status[row] == Detour.LOST and status != Detour.LOST:
-                detours.via[row], detours.asked[row] = detours.via[row] if status == Detour.FOLLOWING else here, step
+                detours.via[row], detours.asked[row] = (
+                    detours.via[row] if status == Detour.FOLLOWING else here,
+                    step,
+                )
             status = detours.status[row]
         if status == Detour.NONE:
             continue
@@ -172,9 +193,15 @@ def _find_way(
             continue
         to_via = shortest(space, detours.via[row] - here)
         # Slow down for a sharp corner, and for the last one.
-        straightness = max(dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0)
-        speed = boids.max_speed[row] * (0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness)
-        speed = min(speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row])
+        straightness = max(
+            dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0
+        )
+        speed = boids.max_speed[row] * (
+            0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness
+        )
+        speed = min(
+            speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row]
+        )
         goals.carry[row], goals.resting[row] = unit(to_via) * speed, False
         goals.remaining[row] = length(to_via) + 2 * radius
         goals.stalled[row] *= status == Detour.FOLLOWING

@@ -23,7 +23,10 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
             moved = _onto_free_ground(store, flock, ground, lattice, moved, fits)
     elif ground:
         distances, ways_out = ground.clearances(moved, ground.solid)
-        moved = moved + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
+        moved = (
+            moved
+            + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
+        )
     changed = (moved != points).any(axis=1)
     flock.plan.bent = bool(changed.any())
     return np.where(changed[:, None], to_local(store, index, moved), offsets)
@@ -31,14 +34,15 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
 
 def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
     boids = store.boids
-    rows = np.flatnonzero((boids.role == Role.FIXED) & boids.solid & ~boids.kinematic) if store.census.fixed else []
+    rows = (
+        np.flatnonzero((boids.role == Role.FIXED) & boids.solid & ~boids.kinematic)
+        if store.census.fixed
+        else []
+    )
     if not len(rows):
         return points
-    from scipy.spatial import cKDTree
-
     space = store.space
-    tree = cKDTree(space.wrapped(boids.position[rows]), boxsize=space.size if space.wraps else None, balanced_tree=False)
-    distances, nearest = tree.query(space.wrapped(points))
+    distances, nearest = space.tree(boids.position[rows]).query(points)
     others = np.asarray(rows)[nearest]
     offsets, needed = space.shortest(points - boids.position[others]), 1.2 * (radius + boids.radius[others])
     offsets[distances < 1e-6 * radius, :2] = 1e-6 * radius
@@ -46,7 +50,9 @@ def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
     return np.asarray(points + ways * np.maximum(needed - distances, 0)[:, None])
 
 
-def _onto_free_ground(store: Store, flock: Flock, ground: Ground, lattice: Lattice, points: Array, fits: Array) -> Array:
+def _onto_free_ground(
+    store: Store, flock: Flock, ground: Ground, lattice: Lattice, points: Array, fits: Array
+) -> Array:
     """Keep the slots that are a short walk from the center. Put the rest on the nearest untaken ground."""
     anchors, index, space = store.anchors, flock.index, store.space
     center, spacing = anchors.center[index], anchors.spacing[index]
@@ -62,7 +68,9 @@ def _onto_free_ground(store: Store, flock: Flock, ground: Ground, lattice: Latti
     for _ in range(2):  # near by first; a narrow passage may need the whole map
         reachable = np.flatnonzero(np.isfinite(costs))
         candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
-        count = _spread_out(lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count)
+        count = _spread_out(
+            lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count
+        )
         if count == len(points):
             break
         costs, _ = lattice.search(source)

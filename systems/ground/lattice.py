@@ -63,7 +63,9 @@ class Lattice:
         self.radius, self.born = radius, born
         origin, cell, (columns, rows) = _frame(ground, radius)
         count = columns * rows
-        self.nodes = nodes = Nodes(ground.mapped, origin, cell, columns, rows, radius, np.empty((count, 2)), np.empty(count))
+        self.nodes = nodes = Nodes(
+            ground.mapped, origin, cell, columns, rows, radius, np.empty((count, 2)), np.empty(count)
+        )
         self.cell = max(cell)
         in_shares(_place_nodes, count, nodes)
         links, lengths = np.full(8 * count, -1, np.int32), np.empty(8 * count)
@@ -74,7 +76,11 @@ class Lattice:
         self._lengths, self._weighted_for = self._graph.data, 0.0
         self.region = connected_components(self._graph, connection="strong")[1]
         open_ground = made.reshape(rows, columns) > 0
-        distance = ndimage.distance_transform_cdt(open_ground, "chessboard") if not open_ground.all() else open_ground * 1e9
+        distance = (
+            ndimage.distance_transform_cdt(open_ground, "chessboard")
+            if not open_ground.all()
+            else open_ground * 1e9
+        )
         nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, distance.ravel() * self.cell))
 
     def attach(self, points: Array) -> Array:
@@ -88,7 +94,11 @@ class Lattice:
         from scipy.sparse.csgraph import dijkstra
 
         if room != self._weighted_for:
-            penalty = 1 + _SHYNESS * np.clip(1 - self.nodes.room / room, 0, 1) if room else np.ones(len(self.region))
+            penalty = (
+                1 + _SHYNESS * np.clip(1 - self.nodes.room / room, 0, 1)
+                if room
+                else np.ones(len(self.region))
+            )
             self._graph.data, self._weighted_for = self._lengths * penalty.take(self._graph.indices), room
         costs, toward = dijkstra(self._graph, indices=node, return_predecessors=True, limit=limit)
         return costs, toward.astype(np.int32, copy=False)
@@ -108,7 +118,9 @@ class Lattice:
 
 def lattice_for(store: Store, ground: Ground, radius: float, build: bool = True) -> Lattice | None:
     """A lattice for this radius, or one a little larger. None if there is none yet and `build` is false."""
-    ground.lattices = [each for each in ground.lattices if each.born >= min(ground.born, store.clock.steps - 1)]
+    ground.lattices = [
+        each for each in ground.lattices if each.born >= min(ground.born, store.clock.steps - 1)
+    ]
     for lattice in ground.lattices:
         if radius * 0.9999 <= lattice.radius <= radius * 1.1:
             return lattice  # type: ignore[no-any-return]
@@ -121,7 +133,10 @@ def lattice_for(store: Store, ground: Ground, radius: float, build: bool = True)
 def _frame(ground: Ground, radius: float) -> tuple[Vector, Vector, tuple[int, int]]:
     """The lattice's corner, cell size and shape. Cells line up with a tile map's tiles."""
     terrain, space = ground.mapped, ground.space
-    low, high = np.array(terrain.origin), np.array(terrain.origin) + (np.array(terrain.last) + 1) * terrain.cell
+    low, high = (
+        np.array(terrain.origin),
+        np.array(terrain.origin) + (np.array(terrain.last) + 1) * terrain.cell,
+    )
     if space.wraps:
         low, high = np.zeros(2), np.array(space.size)
     else:
@@ -154,7 +169,9 @@ def _place_nodes(nodes: Nodes, start: int, stop: int) -> None:
         while -nodes.cell[0] < room < 1.9 * nodes.radius and stride > 0.02 * nodes.radius:
             best = point
             for way in range(8):
-                trial = lesser(greater(point + direction(point, way * math.pi / 4) * stride, low), low + nodes.cell)
+                trial = lesser(
+                    greater(point + direction(point, way * math.pi / 4) * stride, low), low + nodes.cell
+                )
                 trial = inside(terrain.space, trial, 0.0)
                 trial_room = clearance(terrain, trial)[0]
                 if trial_room > room + 0.05 * stride:
@@ -175,13 +192,20 @@ def _node_at(nodes: Nodes, x: int, y: int) -> int:
 def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, start: int, stop: int) -> None:
     for node in range(start, stop):
         for way in range(4):  # and each link's other end fills in the opposite way
-            other = _node_at(nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0))
+            other = _node_at(
+                nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0)
+            )
             if other >= 0 and nodes.room[node] >= 0 and nodes.room[other] >= 0:
                 move = shortest(nodes.terrain.space, nodes.point[other] - nodes.point[node])
                 plainly_clear = nodes.room[node] + nodes.room[other] > length(move)
-                if plainly_clear or free_run(nodes.terrain, nodes.point[node], move, 0.995 * nodes.radius) == 1:
+                if (
+                    plainly_clear
+                    or free_run(nodes.terrain, nodes.point[node], move, 0.995 * nodes.radius) == 1
+                ):
                     links[8 * node + way], links[8 * other + 4 + way] = other, node
-                    lengths[8 * node + way] = lengths[8 * other + 4 + way] = length(move) + 1e-3 * nodes.radius
+                    lengths[8 * node + way] = lengths[8 * other + 4 + way] = (
+                        length(move) + 1e-3 * nodes.radius
+                    )
 
 
 @kernel
@@ -245,7 +269,7 @@ def _can_skip(nodes: Nodes, points: Vectors, first: int, last: int, room: float)
     for sample in range(1, samples):
         if room_at(nodes, points[first] + move * (sample / samples)) < room - nodes.cell[0]:
             return False
-    margin = clamp(room, 0.0, nodes.radius) if 0 < first and last < len(points) - 1 else 0.0
+    margin = clamp(room, 0.0, nodes.radius) if first > 0 and last < len(points) - 1 else 0.0
     return free_run(nodes.terrain, points[first], move, nodes.radius * SIGHT + 0.9 * margin) == 1
 
 

@@ -46,7 +46,9 @@ def _check_ways(store: Store, ground: Ground) -> None:
         flock, radius = store.roster.by_index[index], anchors.radius[index]
         if flock.plan.track is not None:
             first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
-            ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
+            ahead = flock.plan.track[
+                first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2
+            ]
             if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
                 store.roster.to_start.add(index)
         elif anchors.ordered[index] and not anchors.at_rest_here[index]:
@@ -65,7 +67,10 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     keeping_up = positions[~store.table(SlotTable).straggling[rows]]
     scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
     scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
-    if ground.sees(scouts, center[None], lattice.radius).mean() > 0.75 and lattice.attach(center[None])[0] >= 0:
+    if (
+        ground.sees(scouts, center[None], lattice.radius).mean() > 0.75
+        and lattice.attach(center[None])[0] >= 0
+    ):
         scouts = center[None]
     nodes = lattice.attach(scouts)
     scouts, nodes = scouts[nodes >= 0], nodes[nodes >= 0]
@@ -83,10 +88,16 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     costs, toward = lattice.search(source, half_width + lattice.radius)
     last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
     corners = lattice.path(scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
-    track, step, goal_along = make_track(ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index])
+    track, step, goal_along = make_track(
+        ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
+    )
     if reached:
         goal_along = max(goal_along - anchors.stop_within[index], 0.0)
-        end = np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]]) if anchors.stop_within[index] else end
+        end = (
+            np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]])
+            if anchors.stop_within[index]
+            else end
+        )
     flock.plan.track, flock.plan.no_way, flock.plan.planned_at = track, not reached, store.clock.time
     store.roster.tracks_changed = True
     anchors.track_points[index], anchors.track_step[index] = len(track), step
@@ -95,7 +106,9 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     _step_on_track(store, ground, flock, rows, track)
 
 
-def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float) -> tuple[Array, int, bool]:
+def end_of_the_way(
+    ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float
+) -> tuple[Array, int, bool]:
     """Where a body at `node` ends up if sent to `goal`, the node to search from, and whether that counts as there."""
     distance, way_out = ground.clearances(goal[None], ground.mapped)
     end = goal + way_out[0] * max(1.01 * lattice.radius - distance[0], 0) if distance[0] >= 0 else goal
@@ -111,13 +124,16 @@ def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, sla
 
 def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
     """Find each member's place along the track, and deal slots for the width that there is."""
-    from scipy.spatial import cKDTree
-
     index, anchors, space = flock.index, store.anchors, store.space
     step, positions = anchors.track_step[index], store.boids.position[rows]
-    opening = track[: int((len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index]) / step) + 8]
-    tree = cKDTree(space.wrapped(opening[:, :2]), boxsize=space.size if space.wraps else None)
-    nearest = tree.query(space.wrapped(positions))[1]
+    opening = track[
+        : int(
+            (len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index])
+            / step
+        )
+        + 8
+    ]
+    nearest = space.tree(opening[:, :2]).query(positions)[1]
     offsets, forward = space.shortest(positions - track[nearest, :2]), track[nearest, 2:4]
     along = nearest * step + np.einsum("ij,ij->i", offsets, forward)
     aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]

@@ -35,18 +35,25 @@ def check_obstacle(shape: Any, dims: int) -> None:
         raise ValueError(f"the simulation is {dims}D, but this {type(shape).__name__} {mend}")
 
 
+def obstacles_in_world() -> dict[int, Obstacle]:
+    found = {entity: shape for kind in OBSTACLES.values() for entity, shape in esper.get_component(kind)}
+    return {entity: found[entity] for entity in sorted(found) if esper.entity_exists(entity)}
+
+
 class Ground:
     """The obstacles as they stand. A change makes a new one."""
 
-    def __init__(self, store: Store, obstacles: list[Obstacle], blocks: Array) -> None:
+    def __init__(self, store: Store, obstacles: list[Obstacle], blocks: Array, largest_body: float) -> None:
         self.space, self.obstacles, self.blocks = store.space, obstacles, blocks
-        self.largest_body = store.census.largest_radius
+        self.largest_body = largest_body
         self.capsules = np.concatenate([blocks[:0], *(obstacle.capsules for obstacle in obstacles)])
         self.solid = build_terrain(store.space, self.capsules, self.largest_body)
         # Routes also go round blocks of frozen boids. Those are kept apart by contacts, not by walls.
         self.mapped = self.solid
         if len(blocks):
-            self.mapped = build_terrain(store.space, np.concatenate([self.capsules, blocks]), self.largest_body)
+            self.mapped = build_terrain(
+                store.space, np.concatenate([self.capsules, blocks]), self.largest_body
+            )
         self.born = store.clock.steps
         self.lattices: list[Any] = []
 
@@ -85,7 +92,9 @@ def terrain_of(store: Store) -> Terrain:
     if ground := ground_of(store):
         return ground.solid
     if Terrain not in store.shared or store.shared[Terrain].space is not store.space:
-        store.shared[Terrain] = build_terrain(store.space, np.empty((0, 2 * store.dims + 1)), max(store.space.size) + 1)
+        store.shared[Terrain] = build_terrain(
+            store.space, np.empty((0, 2 * store.dims + 1)), max(store.space.size) + 1
+        )
     return store.shared[Terrain]  # type: ignore[no-any-return]
 
 
@@ -98,26 +107,26 @@ class SurveySystem(System):
         self._frozen = self._blocks = np.empty((0, 2 * store.dims + 1))
 
     def run(self, store: Store) -> None:
-        if self.refresh(store) and ClearedTable in store.tables:
-            store.table(ClearedTable).known[:] = False
+        self.refresh(store)
         ground = ground_of(store)
         if ground and ground.obstacles:
+            store.table(ClearedTable).known[:] &= ground.born != store.clock.steps
             suspects = np.zeros(len(store.boids), bool)
             if _find_suspects(store.boids, store.table(ClearedTable), store.space, suspects):
                 _put_outside(store, ground, np.flatnonzero(suspects))
 
-    def refresh(self, store: Store) -> bool:
-        """Make the ground anew if anything in it has changed, and say whether it had."""
+    def refresh(self, store: Store, largest_body: float = 0.0) -> None:
+        """Make the ground anew if anything in it has changed."""
         ground, before = ground_of(store), self._obstacles
         if self._seen != (version := (store.binder.changes, Obstacle.edits[0])):
-            found = sorted((pair for kind in OBSTACLES.values() for pair in esper.get_component(kind)), key=lambda p: p[0])
-            shapes = [shape for entity, shape in found if esper.entity_exists(entity)]
+            shapes = list(obstacles_in_world().values())
             for shape in shapes:
                 check_obstacle(shape, store.dims)
             self._seen, self._obstacles = version, [(shape, shape.revision) for shape in shapes]
         blocks = self._frozen_blocks(store)
         if not self._obstacles and not len(blocks):
-            return store.shared.pop(Ground, None) is not None
+            store.shared.pop(Ground, None)
+            return
         if (
             ground
             and (before is self._obstacles or before == self._obstacles)
@@ -125,11 +134,13 @@ class SurveySystem(System):
             and ground.space is store.space
             and ground.largest_body >= store.census.largest_radius
         ):
-            return False
-        store.shared[Ground] = Ground(store, [shape for shape, _ in self._obstacles], blocks)
+            return
+        largest_body = max(largest_body, store.census.largest_radius)
+        store.shared[Ground] = Ground(store, [shape for shape, _ in self._obstacles], blocks, largest_body)
         if ground:  # a lattice made in the last step has not been searched yet
-            store.shared[Ground].lattices = [each for each in ground.lattices if each.born == store.clock.steps - 1]
-        return True
+            store.shared[Ground].lattices = [
+                each for each in ground.lattices if each.born == store.clock.steps - 1
+            ]
 
     def _frozen_blocks(self, store: Store) -> Array:
         """Capsules that join up frozen boids with too little room between them."""
@@ -141,15 +152,15 @@ class SurveySystem(System):
         standing = store.flocks.frozen[boids.flock] & boids.solid & ~boids.kinematic
         frozen = np.column_stack([boids.position[standing], boids.radius[standing]])
         if not np.array_equal(frozen, self._frozen):
-            from scipy.spatial import cKDTree
-
             points, radii = store.space.wrapped(frozen[:, :2]), frozen[:, 2]
-            tree = cKDTree(points, boxsize=store.space.size if store.space.wraps else None)
-            distances, others = tree.query(points, [2, 3, 4, 5, 6])
+            distances, others = store.space.tree(points).query(points, [2, 3, 4, 5, 6])
             i, rank = np.nonzero(distances < _DENSE * 2 * radii[:, None])
             i, j = np.unique(np.sort([i, others[i, rank]], axis=0), axis=1)
             ends = points[i] + store.space.shortest(points[j] - points[i])
-            self._frozen, self._blocks = frozen, np.unique(np.column_stack([points[i], ends, radii[i]]), axis=0)
+            self._frozen, self._blocks = (
+                frozen,
+                np.unique(np.column_stack([points[i], ends, radii[i]]), axis=0),
+            )
         return self._blocks
 
 
@@ -159,7 +170,9 @@ def _find_suspects(boids: BoidTable, cleared: ClearedTable, space: Space, suspec
     count = 0
     for row in range(len(boids)):
         jump = shortest(space, boids.position[row] - cleared.position[row])
-        if boids.role[row] != Role.FIXED and (not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2):
+        if boids.role[row] != Role.FIXED and (
+            not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2
+        ):
             suspects[row], count = True, count + 1
     return count
 
@@ -170,13 +183,20 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
     rows = rows[~ground.has_room(boids.position[rows], boids.radius[rows], ground.solid)]
     distances, ways_out = ground.clearances(boids.position[rows], ground.solid)
     radii = boids.radius[rows].astype(float)
-    tries = np.stack([ways_out * (1.001 * radii - distances)[:, None], -ways_out * (1.001 * radii + distances)[:, None]], axis=1)
-    ways = headings_of(np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3)), np.arange(48))
+    tries = np.stack(
+        [ways_out * (1.001 * radii - distances)[:, None], -ways_out * (1.001 * radii + distances)[:, None]],
+        axis=1,
+    )
+    ways = headings_of(
+        np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3)), np.arange(48)
+    )
     for ring in range(100):
         if not len(rows):
             return
         points = boids.position[rows, None] + tries
-        room = ground.has_room(points.reshape(-1, store.dims), np.repeat(radii, points.shape[1]), ground.solid)
+        room = ground.has_room(
+            points.reshape(-1, store.dims), np.repeat(radii, points.shape[1]), ground.solid
+        )
         room = room.reshape(len(rows), -1)
         freed = room.any(axis=1)
         boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])

@@ -51,16 +51,24 @@ class Terrain(NamedTuple):
 def build_terrain(space: Space, capsules: Array, largest_body: float) -> Terrain:
     dims = space.dims
     low, high = _corners(capsules, dims)
-    bottom, top = (np.zeros(dims), np.array(space.size)) if space.wraps or not len(capsules) else (low.min(axis=0), high.max(axis=0))
+    bottom, top = (
+        (np.zeros(dims), np.array(space.size))
+        if space.wraps or not len(capsules)
+        else (low.min(axis=0), high.max(axis=0))
+    )
     cell = max(4 * largest_body, float((top - bottom).max()) / _MOST_CELLS ** (1 / dims))
     if space.wraps:
         capsules = _with_images(capsules, top, cell)
     else:
         bottom, top = bottom - cell, top + cell
     counts = (top - bottom) // cell + 1
-    ends = (np.ascontiguousarray(part) for part in (capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1]))
+    ends = (
+        np.ascontiguousarray(part) for part in (capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1])
+    )
     starts, nothing = np.zeros(int(counts.prod()) + 2, np.int32), np.empty(0, np.int32)
-    terrain = Terrain(space, *ends, tuple(bottom.tolist()), tuple((counts - 1).tolist()), cell, starts, nothing)  # type: ignore[call-arg, arg-type]
+    terrain = Terrain(
+        space, *ends, tuple(bottom.tolist()), tuple((counts - 1).tolist()), cell, starts, nothing
+    )  # type: ignore[call-arg, arg-type]
     _list_by_cell(terrain)
     np.cumsum(starts, out=starts)
     terrain = terrain._replace(listed=np.empty(starts[-1], np.int32))
@@ -77,10 +85,13 @@ def _with_images(capsules: Array, size: Array, margin: float) -> Array:
     """Add copies across the edges of a wrapped world."""
     low, high = _corners(capsules, len(size))
     shifts = (size * turn for turn in itertools.product((-1, 0, 1), repeat=len(size)))
-    return np.concatenate([
-        capsules[((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)] + np.r_[shift, shift, 0]
-        for shift in shifts
-    ])
+    return np.concatenate(
+        [
+            capsules[((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)]
+            + np.r_[shift, shift, 0]
+            for shift in shifts
+        ]
+    )
 
 
 @inline
@@ -117,7 +128,10 @@ def _list_by_cell(terrain: Terrain) -> None:
             for y in range(int(low[1]), int(high[1]) + 1):
                 for x in range(int(low[0]), int(high[0]) + 1):
                     middle = terrain.origin + (vector(a, (x, y, z)) + 0.5) * terrain.cell
-                    if length(from_spine(terrain, capsule, middle)) <= reach + math.sqrt(len(a)) / 2 * terrain.cell:
+                    if (
+                        length(from_spine(terrain, capsule, middle))
+                        <= reach + math.sqrt(len(a)) / 2 * terrain.cell
+                    ):
                         number = _number(terrain, x, y, z) + (1 if len(terrain.listed) else 2)
                         if len(terrain.listed):
                             terrain.listed[terrain.starts[number]] = capsule
@@ -145,7 +159,9 @@ def _entering(offset: Vector, way: Vector, radius: float) -> Any:
 
 
 @inline
-def _first_touch(terrain: Terrain, capsule: int, point: Vector, way: Vector, radius: float, most: float) -> Any:
+def _first_touch(
+    terrain: Terrain, capsule: int, point: Vector, way: Vector, radius: float, most: float
+) -> Any:
     radius, outward = radius + terrain.radius[capsule], from_spine(terrain, capsule, point)
     if dot(outward, way) >= 0 or dot(outward, outward) > (radius + most) ** 2:
         return most
@@ -164,7 +180,10 @@ def free_run(terrain: Terrain, point: Vector, move: Vector, radius: float) -> fl
     total, way, done = length(move), unit(move), 0.0
     while done < total and len(terrain.listed):
         here = wrapped(terrain.space, point + way * done)
-        outside = length(greater(terrain.origin - here, 0.0) + greater(here - terrain.origin - (terrain.last + 1.0) * terrain.cell, 0.0))
+        outside = length(
+            greater(terrain.origin - here, 0.0)
+            + greater(here - terrain.origin - (terrain.last + 1.0) * terrain.cell, 0.0)
+        )
         span = reached = min(terrain.cell - radius, total - done)
         for place in capsules_near(terrain, here):
             reached = _first_touch(terrain, terrain.listed[place], here, way, radius, reached)
@@ -178,10 +197,14 @@ SIGHT = 0.985  # of a body's radius: one that is sliding along a wall can still 
 
 
 @kernel
-def free_runs(terrain: Terrain, starts: Vectors, ends: Vectors, radius: float, short_way: bool, out: Floats) -> None:
+def free_runs(
+    terrain: Terrain, starts: Vectors, ends: Vectors, radius: float, short_way: bool, out: Floats
+) -> None:
     for ray in range(len(starts)):
         move = ends[ray] - starts[ray]
-        out[ray] = free_run(terrain, starts[ray], shortest(terrain.space, move) if short_way else move, radius)
+        out[ray] = free_run(
+            terrain, starts[ray], shortest(terrain.space, move) if short_way else move, radius
+        )
 
 
 @kernel

@@ -41,7 +41,9 @@ class CompareSums(ef.Behavior):
         expected = brute_force_sums(self.sim)
         for name, sums in expected.items():
             scale = np.abs(sums).max() if name != "count" else 0
-            np.testing.assert_allclose(getattr(boids.sensed, name), sums, rtol=1e-3, atol=2e-5 * scale + 1e-4, err_msg=name)
+            np.testing.assert_allclose(
+                getattr(boids.sensed, name), sums, rtol=1e-3, atol=2e-5 * scale + 1e-4, err_msg=name
+            )
         self.pairs += expected["count"].sum()
 
 
@@ -100,7 +102,9 @@ def flock_freely(size, dt, scale=1.0, without=None, seed=1, seconds=30):
         }
 
 
-@pytest.mark.parametrize(("size", "scale", "seed"), [((800, 800), 1, 1), ((800, 800), 0.06, 2), ((400, 400, 400), 1, 3)])
+@pytest.mark.parametrize(
+    ("size", "scale", "seed"), [((800, 800), 1, 1), ((800, 800), 0.06, 2), ((400, 400, 400), 1, 3)]
+)
 def test_random_boids_become_flocks(size, scale, seed, dt):
     measures = flock_freely(size, dt, scale, seed=seed)
     assert measures["order"] > 0.9

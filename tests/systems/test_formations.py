@@ -4,7 +4,20 @@ import math
 import esper
 import numpy as np
 import pytest
-from helpers import NORTH, SHAPES, Closest, Heard, Walked, angle_between, formed, nearest_distances, play, position, settle, slot_error
+from helpers import (
+    NORTH,
+    SHAPES,
+    Closest,
+    Heard,
+    Walked,
+    angle_between,
+    formed,
+    nearest_distances,
+    play,
+    position,
+    settle,
+    slot_error,
+)
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
@@ -43,7 +56,9 @@ def assert_forms_and_stays(shape, count, dt, size=(2600, 2600), scale=1.0, seed=
         np.testing.assert_array_equal(red.headings, headings)
 
 
-@pytest.mark.parametrize("shape", [*(kind() for kind in SHAPES), ef.Along([(1000, 1000), (1300, 1100), (1500, 1400)])], ids=repr)
+@pytest.mark.parametrize(
+    "shape", [*(kind() for kind in SHAPES), ef.Along([(1000, 1000), (1300, 1100), (1500, 1400)])], ids=repr
+)
 @pytest.mark.parametrize(("count", "rate"), [(1, 60), (2, 20), (7, 240), (38, 60), (100, 20)])
 def test_scattered_boids_reach_any_shape_and_then_nothing_moves(shape, count, rate):
     assert_forms_and_stays(shape, count, 1 / rate, seed=count)
@@ -54,7 +69,9 @@ def test_forming_works_in_metres_and_in_three_dimensions(dt):
     assert_forms_and_stays(ef.Square(), 60, dt, size=(900, 900, 900))
 
 
-@pytest.mark.parametrize(("start", "scale"), [((0, 0), 1), ((1e6, -1e6), 1), ((3, 4), 0.05), ((900, 900, 300), 1)])
+@pytest.mark.parametrize(
+    ("start", "scale"), [((0, 0), 1), ((1e6, -1e6), 1), ((3, 4), 0.05), ((900, 900, 300), 1)]
+)
 def test_a_square_wheels_first_and_then_marches_in_its_slots(start, scale, dt):
     sim = ef.Simulation((2000, 2000, 600) if len(start) == 3 else None)
     red = formed(sim, ef.Square(), 100, start, radius=5 * scale, max_speed=100 * scale)
@@ -94,7 +111,7 @@ def test_a_moving_goal_is_followed_smoothly(dt):
         assert slot_error(red) < 5
         speeds.append(np.linalg.norm(red.velocities.mean(axis=0)))
     assert math.dist(red.center, goal) < 60
-    assert 25 < min(speeds[len(speeds) // 3 :]) and max(speeds[len(speeds) // 3 :]) < 60
+    assert min(speeds[len(speeds) // 3 :]) > 25 and max(speeds[len(speeds) // 3 :]) < 60
 
 
 def test_a_trembling_goal_on_the_center_does_not_spin_the_formation(dt):
@@ -160,7 +177,9 @@ def test_a_reversed_order_turns_a_square_about_on_the_spot(count, dt):
     assert angle_between(red.heading, math.pi) < 0.01
 
 
-@pytest.mark.parametrize(("columns", "count", "victim"), [(20, 60, 0), (20, 60, 29), (20, 60, 59), (None, 900, 5), (None, 82, 40)])
+@pytest.mark.parametrize(
+    ("columns", "count", "victim"), [(20, 60, 0), (20, 60, 29), (20, 60, 59), (None, 900, 5), (None, 82, 40)]
+)
 def test_a_loss_is_repaired_locally(columns, count, victim, dt):
     sim = ef.Simulation()
     red = formed(sim, ef.Square(columns), count, (0, 0))
@@ -236,7 +255,9 @@ def test_lower_ranks_stand_in_front_through_turns_and_losses(dt):
     closest = Closest(sim)
 
     def check_ranks():
-        ahead = dict(zip(red.entities, red.positions @ (math.cos(red.heading), math.sin(red.heading)), strict=True))
+        ahead = dict(
+            zip(red.entities, red.positions @ (math.cos(red.heading), math.sin(red.heading)), strict=True)
+        )
         assert min(ahead[e] for e in melee) >= max(ahead[e] for e in archers) - 0.1
         assert slot_error(red) < 0.1
 
@@ -259,7 +280,10 @@ def test_lower_ranks_stand_in_front_through_turns_and_losses(dt):
     assert closest.distance > 9.99
 
 
-@pytest.mark.parametrize(("turn", "heading", "same_slots"), [("wheel", math.pi, True), ("reform", math.pi, False), ("fixed", 0, True)])
+@pytest.mark.parametrize(
+    ("turn", "heading", "same_slots"),
+    [("wheel", math.pi, True), ("reform", math.pi, False), ("fixed", 0, True)],
+)
 def test_ways_of_turning(turn, heading, same_slots):
     red = formed(ef.Simulation(), ef.Wedge(), 15, (0, 0), turn=turn)
     indices = [slot.index for slot in slots_of(red)]
@@ -372,7 +396,9 @@ def test_along_puts_members_on_the_drawn_line():
     red = formed(ef.Simulation(), ef.Square(), 11, (0, 0))
     red.formation = ef.Along([(100, 200), (500, 200)])
     settle(red)
-    np.testing.assert_allclose(red.positions[np.argsort(red.positions[:, 0])], [(x, 200) for x in range(100, 501, 40)], atol=0.1)
+    np.testing.assert_allclose(
+        red.positions[np.argsort(red.positions[:, 0])], [(x, 200) for x in range(100, 501, 40)], atol=0.1
+    )
     assert red.heading == pytest.approx(NORTH)
 
 
@@ -397,7 +423,14 @@ def test_group_splits_and_merges_flocks_keeping_body_color_and_team():
 
     def traits():
         boids = sim.boids
-        columns = boids.entity, boids.team, boids.radius, boids.max_speed, boids.max_accel, boids.columns.color
+        columns = (
+            boids.entity,
+            boids.team,
+            boids.radius,
+            boids.max_speed,
+            boids.max_accel,
+            boids.columns.color,
+        )
         return sorted(zip(*(column.tolist() for column in columns), strict=True))
 
     before, squad = traits(), sim.group(chosen)

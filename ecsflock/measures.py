@@ -1,0 +1,68 @@
+"""Numbers that describe a flock."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ecsflock.components import Flock
+from ecsflock.systems import pairs_within
+
+
+class Measures:
+    """`Measures(flock)` is a view of the flock as it is now; each figure is worked out when read, and 0 if it has no meaning."""
+
+    def __init__(self, flock: Flock) -> None:
+        if not isinstance(flock, Flock):
+            raise TypeError(f"Measures takes a flock, not {flock!r}")
+        self._flock, self._store, self._positions = flock, flock.store, flock.positions
+        self._headings = self._store.boids.heading[self._store.members(flock.index)].astype(float)
+
+    @cached_property
+    def polarization(self) -> float:
+        """The length of the mean heading: 1 if all face one way, near 0 if they face every way."""
+        return float(np.linalg.norm(self._headings.sum(axis=0)) / max(len(self._headings), 1))
+
+    @cached_property
+    def milling(self) -> float:
+        """The mean angular momentum about the center, of unit vectors: 1 for a flock that circles."""
+        if not len(self._positions):
+            return 0.0
+        space = self._store.space
+        arms = space.shortest(self._positions - space.middle(self._positions))
+        moments = (arms / (np.linalg.norm(arms, axis=1, keepdims=True) + 1e-30)).T @ self._headings
+        return float(
+            np.linalg.norm(moments - moments.T) / np.sqrt(2) / len(arms)
+        )  # the cross product, in 2D or 3D
+
+    @cached_property
+    def nearest_distance(self) -> float:
+        """The median distance to the nearest flockmate."""
+        if len(self._positions) < 2:
+            return 0.0
+        points = self._store.space.wrapped(self._positions)
+        return float(
+            np.median(
+                self._store.space.tree(points).query(points, [2], workers=-1 if len(points) > 8192 else 1)[0]
+            )
+        )
+
+    @cached_property
+    def groups(self) -> int:
+        """How many separate groups it is in, where boids within the perception radius of each other are joined."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        members = self._store.boids.flock == self._flock.index
+        if not members.any():
+            return 0
+        near = pairs_within(self._store, self._flock.perception_radius, "all", members)
+        graph = csr_array(
+            (np.ones(len(near), bool), near.j, np.r_[0, np.cumsum(near.count)]), (len(members),) * 2
+        )
+        return int(connected_components(graph, connection="strong")[0] - (~members).sum())
+
+    @cached_property
+    def slot_error(self) -> float:
+        """The mean distance of members from their slots."""
+        offsets = self._store.space.shortest(self._flock.slot_positions - self._flock.positions)
+        return float(np.linalg.norm(offsets, axis=1).sum() / max(len(offsets), 1))

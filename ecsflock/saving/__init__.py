@@ -1,0 +1,1 @@
+"""Snapshots and save files. docs/saving.md describes the format."""

@@ -1,0 +1,45 @@
+"""Follow a flow field: go the way of the arrow underfoot."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ecsflock.components import Array, checks
+
+from ..boids import Boids
+from .steering import BuiltIn, lengths, steer_along
+
+
+def _field(value: Any, name: str) -> Array:
+    wanted = f"{name} must be finite numbers of shape (rows, columns, 2) or (layers, rows, columns, 3)"
+    try:
+        field = np.array(value, float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{wanted}, with rows of one length") from None
+    if (
+        field.ndim not in (3, 4)
+        or field.shape[-1] != field.ndim - 1
+        or not field.size
+        or not np.isfinite(field).all()
+    ):
+        raise ValueError(f"{wanted}; this has shape {field.shape}")
+    return field
+
+
+class FollowField(BuiltIn):
+    """`vectors[row][column]` is the way to go in that cell. The edge cells go on for ever, and a zero says nothing."""
+
+    parameters: ClassVar = {
+        "vectors": _field,
+        "cell_size": checks.positive,
+        "origin": checks.optional(checks.point),
+    }
+
+    def __init__(self, vectors: Any, cell_size: float, origin: checks.VectorLike | None = None) -> None:
+        self.vectors, self.cell_size, self.origin = vectors, cell_size, origin
+
+    def steer(self, boids: Boids) -> Array:
+        cells = np.floor((boids.position - np.array(self.origin or 0)) / self.cell_size).astype(np.intp)
+        numbers = np.ravel_multi_index(tuple(cells.T[::-1]), self.vectors.shape[:-1], mode="clip")
+        ways = self.vectors.reshape(-1, boids.dims).take(numbers, axis=0)
+        return np.asarray(steer_along(boids, ways) * (lengths(ways) > 0))

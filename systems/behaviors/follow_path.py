@@ -1,0 +1,70 @@
+"""Follow a path: keep to a line, and move along it."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ecsflock.components import (
+    Array,
+    Space,
+    Vectors,
+    checks,
+    clamp,
+    dot,
+    in_shares,
+    kernel,
+    length,
+    shortest,
+    unit,
+)
+
+from ..boids import Boids
+from .steering import BuiltIn, steer_along
+
+
+def _path(value: Any, name: str) -> Array:
+    return checks.read_only(checks.points(value, name, least=2))
+
+
+class FollowPath(BuiltIn):
+    """Boids stay within about `width` of the line. At the end of one that is not a `loop`, they mill about."""
+
+    parameters: ClassVar = {"points": _path, "width": checks.positive, "loop": checks.flag}
+    points: Any
+
+    def __init__(self, points: Iterable[checks.VectorLike], width: float = 30.0, loop: bool = False) -> None:
+        self.points, self.width, self.loop = points, width, loop
+
+    def steer(self, boids: Boids) -> Array:
+        corners = np.vstack([self.points, self.points[: self.loop]])
+        soon, ways = boids.position + boids.heading * self.width, np.empty(boids.position.shape)
+        in_shares(_ways, len(boids), self.store.space, soon, corners, self.width, self.loop, ways)
+        return steer_along(boids, ways)
+
+
+@kernel
+def _ways(
+    space: Space,
+    points: Vectors,
+    corners: Vectors,
+    width: float,
+    loop: bool,
+    out: Vectors,
+    start: int,
+    stop: int,
+) -> None:
+    """Along the nearest stretch of the path, and towards it by as much as the point has strayed."""
+    for row in range(start, stop):
+        least = np.inf
+        for corner in range(len(corners) - 1):
+            stretch = corners[corner + 1] - corners[corner]
+            offset = shortest(space, points[row] - corners[corner] - stretch * 0.5) + stretch * 0.5
+            part = clamp(dot(offset, stretch) / (dot(stretch, stretch) + 1e-300), 0.0, 1.0)
+            back = stretch * part - offset
+            distance = length(back) + (
+                1e-3 * width if part == 1 else 0.0
+            )  # at a corner, the next stretch wins
+            if distance < least:
+                past_the_end = part == 1 and corner == len(corners) - 2 and not loop
+                least, out[row] = distance, back / width + unit(stretch) * (0.0 if past_the_end else 1.0)

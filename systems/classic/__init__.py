@@ -1,0 +1,1 @@
+"""The rules of the three classic models, written on the public interface."""

@@ -1,0 +1,1 @@
+"""Drawing. pyglet is imported only when a RenderSystem is added to a simulation."""

@@ -1,0 +1,109 @@
+"""All of the library's OpenGL: a layer of triangles or lines in a pyglet Batch."""
+
+from typing import Any
+
+import numpy as np
+from pyglet import gl, graphics
+
+from ecsflock.components import Array
+
+_VERTEX = """#version 330 core
+in vec{dims} position;
+in vec4 colors;
+in vec2 uv;
+out vec4 tint;
+out vec2 texel;
+uniform WindowBlock {{ mat4 projection; mat4 view; }} window;
+
+void main() {{
+    gl_Position = window.projection * window.view * vec4(position, {rest});
+    tint = colors;
+    texel = {texel};
+}}
+"""
+_FRAGMENT = """#version 330 core
+in vec4 tint;
+in vec2 texel;
+out vec4 pixel;
+uniform sampler2D image;
+
+void main() {{
+    pixel = tint{sample};
+}}
+"""
+
+
+class _State(graphics.Group):
+    def __init__(self, program: Any, texture: Any, depth: bool, order: int, parent: Any) -> None:
+        super().__init__(order, parent)
+        self._program, self._texture, self._depth = program, texture, depth
+
+    # pyglet merges equal groups, and by default all of one class and order are equal.
+    __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
+
+    def set_state(self) -> None:
+        self._program.use()
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+        if self._depth:
+            gl.glEnable(gl.GL_DEPTH_TEST)
+        if self._texture:
+            gl.glActiveTexture(gl.GL_TEXTURE0)
+            gl.glBindTexture(self._texture.target, self._texture.id)
+
+    def unset_state(self) -> None:
+        if self._depth:
+            gl.glDisable(gl.GL_DEPTH_TEST)
+        gl.glDisable(gl.GL_BLEND)
+        self._program.stop()
+
+
+def new_batch() -> Any:
+    return graphics.Batch()
+
+
+class Layer:
+    """One vertex list, and so one draw call."""
+
+    def __init__(
+        self, batch: Any, parent: Any, order: int, dims: int, lines: bool = False, texture: Any = None
+    ) -> None:
+        vertex = _VERTEX.format(
+            dims=dims, rest="1" if dims == 3 else "0, 1", texel="uv" if texture else "vec2(0)"
+        )
+        fragment = _FRAGMENT.format(
+            sample=" * texture(image, texel);\n    if (pixel.a == 0) discard" if texture else ""
+        )
+        if not texture:
+            vertex = vertex.replace("in vec2 uv;\n", "")
+        self._program = gl.current_context.create_program((vertex, "vertex"), (fragment, "fragment"))  # type: ignore[union-attr]
+        self._batch, self._group = batch, _State(self._program, texture, dims == 3, order, parent)
+        self._dims, self._mode, self._textured = (
+            dims,
+            gl.GL_LINES if lines else gl.GL_TRIANGLES,
+            bool(texture),
+        )
+        self._list: Any = None
+
+    def buffers(self, count: int, uv: Array | None = None) -> tuple[Array, Array]:
+        """The positions and colors of `count` vertices, to fill. Ask anew each frame: asking is what uploads them."""
+        if self._list is None or not self._list.count * 0.8 - 600 <= count <= self._list.count:
+            self.delete()
+            room = (count + count // 16) // 6 * 6 + 6
+            formats = {"position": "f", "colors": "Bn"} | ({"uv": "f"} if self._textured else {})
+            self._list = self._program.vertex_list(room, self._mode, self._batch, self._group, **formats)
+            if uv is not None:
+                np.ctypeslib.as_array(self._list.uv)[:] = np.resize(uv, 2 * room)
+        positions = np.ctypeslib.as_array(self._list.position).reshape(-1, self._dims)
+        positions[count:] = 0  # triangles with no area
+        return positions[:count], np.ctypeslib.as_array(self._list.colors).view(np.uint32)[:count]
+
+    def show(self, positions: Array, colors: Array) -> None:
+        """`colors` is red, green, blue and alpha: one row for all, or one for each vertex."""
+        into_positions, into_colors = self.buffers(len(positions))
+        into_positions[:], into_colors.view(np.uint8).reshape(-1, 4)[:] = positions, colors
+
+    def delete(self) -> None:
+        if self._list is not None:
+            self._list.delete()
+            self._list = None

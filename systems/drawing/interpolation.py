@@ -1,0 +1,21 @@
+"""Where to draw a boid between two steps."""
+
+import numpy as np
+
+from ecsflock.components import Array, BoidTable, Space, Store, TrailTable, Vectors, kernel, shortest, wrapped
+
+
+def drawn_positions(store: Store) -> Array:
+    """For every row. Only `advance` leaves time over between steps."""
+    if store.clock.between >= 1 or TrailTable not in store.tables:
+        return store.boids.position
+    positions = np.empty_like(store.boids.position)
+    _interpolate(store.boids, store.table(TrailTable), store.space, store.clock.between, positions)
+    return positions
+
+
+@kernel
+def _interpolate(boids: BoidTable, trail: TrailTable, space: Space, between: float, out: Vectors) -> None:
+    for row in range(len(boids)):
+        step = shortest(space, boids.position[row] - trail.previous[row])
+        out[row] = wrapped(space, boids.position[row] - step * (1 - between if trail.known[row] else 0.0))

@@ -1,0 +1,66 @@
+"""The triangles that boids, obstacles and the ground are drawn with."""
+
+import math
+
+import numpy as np
+
+from ecsflock.components import Array, Circle, Obstacle, Polygon, TileMap, Wall, runs
+
+LIGHT = (0.36, -0.48, 0.8)
+# In radii: x forward, y left, z up.
+ARROWHEAD = np.array([(1.3, 0), (-0.9, 0.8), (-0.9, -0.8)], np.float32)
+_NOSE, _TAIL = (1.5, 0, 0), (-0.6, 0, 0)
+DART = np.array(
+    [_NOSE, (-1, 1.2, 0.3), _TAIL, _NOSE, _TAIL, (-1, -1.2, 0.3), _NOSE, _TAIL, (-0.9, 0, -0.5)], np.float32
+)
+QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
+
+
+def triangles_of(obstacle: Obstacle, hairline: float) -> Array:
+    """Three rows to a triangle."""
+    import shapely
+
+    if isinstance(obstacle, TileMap):
+        row, start, stop = runs(obstacle.blocked)
+        corners = (
+            np.column_stack([start, row])[:, None]
+            + QUAD * np.column_stack([stop - start, np.ones(len(row))])[:, None]
+        )
+        return np.asarray(corners.reshape(-1, 2) * obstacle.tile_size + obstacle.origin)
+    if isinstance(obstacle, Circle):
+        return np.asarray((_ball() if obstacle.dims == 3 else _disc()) * obstacle.radius + obstacle.center)
+    if isinstance(obstacle, Wall):
+        area = shapely.LineString([obstacle.a, obstacle.b]).buffer(max(obstacle.thickness, hairline) / 2, 4)
+    else:
+        assert isinstance(obstacle, Polygon)
+        area = shapely.Polygon(obstacle.points)
+    return np.asarray(
+        shapely.get_coordinates(shapely.constrained_delaunay_triangles(area))
+        .reshape(-1, 4, 2)[:, :3]
+        .reshape(-1, 2)
+    )
+
+
+def _disc() -> Array:
+    angles = (np.arange(64)[:, None] + (0, 0, 1)) * math.tau / 64
+    return np.asarray((np.stack([np.cos(angles), np.sin(angles)], axis=2) * [[0], [1], [1]]).reshape(-1, 2))
+
+
+def _ball() -> Array:
+    around, down = ((np.mgrid[:24, :12].reshape(2, -1).T[:, None] + QUAD) * math.pi / 12).reshape(-1, 2).T
+    return np.column_stack([np.cos(around) * np.sin(down), np.sin(around) * np.sin(down), np.cos(down)])
+
+
+def shades_of(obstacle: Obstacle, vertices: Array) -> Array:
+    """How bright each vertex is."""
+    if isinstance(obstacle, Circle) and obstacle.dims == 3:
+        return np.asarray(0.75 + 0.5 * (vertices - obstacle.center) @ LIGHT / obstacle.radius)
+    return np.ones(len(vertices))
+
+
+def ground_lines(size: tuple[float, ...]) -> Array:
+    """Two rows to a line: a grid of nearly square cells at z = 0."""
+    xs, ys = (np.linspace(0, side, max(round(16 * side / max(size[:2])), 1) + 1) for side in size[:2])
+    return np.array(
+        [(x, y, 0) for x in xs for y in (0, size[1])] + [(x, y, 0) for y in ys for x in (0, size[0])]
+    )

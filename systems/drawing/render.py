@@ -1,0 +1,162 @@
+"""Rendering: every boid in one draw call, from the columns."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ecsflock.components import (
+    BankTable,
+    BoidTable,
+    Colors,
+    Floats32,
+    Obstacle,
+    Store,
+    Vectors,
+    Vectors32,
+    checks,
+    dot,
+    height,
+    in_shares,
+    inline,
+    kernel,
+    left_of,
+    single,
+    unit,
+    vector,
+)
+
+from ..ground.survey import obstacles_in_world
+from ..system import Phase, System
+from .interpolation import drawn_positions
+from .meshes import ARROWHEAD, DART, LIGHT, QUAD, ground_lines, shades_of, triangles_of
+
+_LEVEL = np.empty(0, np.float32)
+
+
+class RenderSystem(System):
+    """Fills buffers in a pyglet Batch, for the game's own `batch.draw()`. With no batch it makes one, `.batch`.
+
+    `image` is a pyglet image to draw each boid with, facing right, a diameter long, and times the
+    boid's color if `tint`. `scale` makes boids look larger than they are, and may be changed at any time.
+    """
+
+    phase = Phase.DRAW
+    when_paused = True
+
+    def __init__(
+        self,
+        batch: Any = None,
+        group: Any = None,
+        *,
+        image: Any = None,
+        tint: bool = True,
+        scale: float = 1.0,
+        obstacle_color: checks.ColorLike | None = (74, 85, 110),
+    ) -> None:
+        self.batch, self._group, self._image, self._tint = batch, group, image, checks.flag(tint, "tint")
+        self.scale = checks.positive(scale, "scale")
+        self._obstacle_color = checks.optional(checks.color)(obstacle_color, "obstacle_color")
+
+    def attach(self, store: Store) -> None:
+        from .gl import Layer, new_batch
+
+        if self.batch is None:
+            self.batch = new_batch()
+        self._mesh, self._uv, texture = ARROWHEAD if store.dims == 2 else DART, None, None
+        if self._image is not None:
+            texture = self._image.get_texture()
+            self._mesh = np.zeros((6, store.dims), np.float32)
+            self._mesh[:, :2] = (2 * QUAD - 1) * (1, texture.height / texture.width)
+            self._uv = np.reshape(texture.tex_coords, (4, 3))[[0, 1, 2, 0, 2, 3], :2]
+        self._grid = Layer(self.batch, self._group, 0, store.dims, lines=True)
+        self._obstacles = Layer(self.batch, self._group, 0, store.dims)
+        self._boids = Layer(self.batch, self._group, 1, store.dims, texture=texture)
+        self._seen: object = None
+        self._shown: dict[tuple[Obstacle, int], tuple[Any, Any]] = {}
+        self._space: object = None
+
+    def detach(self) -> None:
+        for layer in (self._grid, self._obstacles, self._boids):
+            layer.delete()
+
+    def run(self, store: Store) -> None:
+        store.sync()  # the game's processors have run since the step, and may have deleted boids
+        boids, mesh = store.boids, self._mesh * np.float32(self.scale)
+        vertices, colors = self._boids.buffers(len(boids) * len(mesh), self._uv)
+        banks = store.table(BankTable).angle if store.dims == 3 else _LEVEL
+        in_shares(_expand, len(boids), boids, drawn_positions(store), banks, mesh, vertices, colors)
+        if self._image is not None and not self._tint:
+            colors[:] = 0xFFFFFFFF
+        if store.dims == 3 and self._space is not store.space:
+            self._space = store.space
+            self._grid.show(ground_lines(store.space.size), np.array((128, 145, 175, 70)))
+        if self._obstacle_color and self._seen != (version := (store.binder.changes, Obstacle.edits[0])):
+            self._seen = version
+            self._show_obstacles(store)
+
+    def _show_obstacles(self, store: Store) -> None:
+        wanted = [
+            (shape, shape.revision) for shape in obstacles_in_world().values() if shape.dims == store.dims
+        ]
+        if wanted == list(self._shown):
+            return
+        hairline = 0.6 * store.census.largest_radius
+        for shape, revision in wanted:
+            if (shape, revision) not in self._shown:
+                vertices = triangles_of(shape, hairline)
+                self._shown[shape, revision] = vertices, shades_of(shape, vertices)
+        self._shown = {key: self._shown[key] for key in wanted}
+        vertices = np.concatenate([np.empty((0, store.dims)), *(part[0] for part in self._shown.values())])
+        shades = np.concatenate([[], *(part[1] for part in self._shown.values())])
+        lit = np.column_stack([shades, shades, shades, np.ones(len(shades))]) * self._obstacle_color
+        self._obstacles.show(vertices, np.minimum(lit, 255))
+
+
+@inline
+def _cross(a: Any, b: Any) -> Any:
+    return vector(
+        a,
+        (a[1] * height(b) - height(a) * b[1], height(a) * b[0] - a[0] * height(b), a[0] * b[1] - a[1] * b[0]),
+    )
+
+
+@inline
+def _shaded(color: int, brightness: float) -> int:
+    level = int(256 * brightness)
+    return (
+        (color & 0xFF000000)
+        | ((color & 0xFF00FF) * level >> 8 & 0xFF00FF)
+        | ((color & 0xFF00) * level >> 8 & 0xFF00)
+    )
+
+
+@kernel
+def _expand(
+    boids: BoidTable,
+    positions: Vectors,
+    banks: Floats32,
+    mesh: Vectors32,
+    vertices: Vectors32,
+    colors: Colors,
+    start: int,
+    stop: int,
+) -> None:
+    """Place a copy of the mesh at each boid. In 3D, roll it and light each face."""
+    for row in range(start, stop):
+        here, forward, radius = single(positions[row]), boids.heading[row], boids.radius[row]
+        left = up = left_of(forward)
+        if len(here) == 3:
+            level = unit(left + vector(left, (0.0, 1e-9, 0.0)))  # even when flying straight up
+            above, cos, sin = _cross(forward, level), math.cos(banks[row]), math.sin(banks[row])
+            left, up = level * cos - above * sin, above * cos + level * sin
+        for corner in range(0, len(mesh), 3):
+            first, color = row * len(mesh) + corner, np.int64(boids.color[row])
+            for vertex in range(3):
+                local = mesh[corner + vertex] * radius
+                vertices[first + vertex] = here + forward * local[0] + left * local[1] + up * height(local)
+            if len(here) == 3:
+                face = unit(_cross(mesh[corner + 1] - mesh[corner], mesh[corner + 2] - mesh[corner]))
+                normal = forward * face[0] + left * face[1] + up * height(face)
+                color = _shaded(color, 0.45 + 0.55 * min(abs(dot(normal, vector(normal, LIGHT))), 1.0))
+            colors[first] = colors[first + 1] = colors[first + 2] = color

@@ -1,0 +1,49 @@
+"""Keeping a game's own sprites on their boids."""
+
+from typing import Any
+
+import esper
+import numpy as np
+
+from ecsflock.components import Store, checks
+
+from ..system import Phase, System
+from .interpolation import drawn_positions
+
+
+class SpriteSystem(System):
+    """Moves and turns the pyglet or arcade sprite of every boid that has a component of class `kind`.
+
+    That component is the sprite, or holds it in `attribute`. `points` is the angle at which the picture
+    itself faces: 0 for right, pi / 2 for up, or None to leave its rotation alone.
+    """
+
+    phase = Phase.DRAW
+    when_paused = True
+
+    def __init__(self, kind: type, attribute: str | None = None, points: float | None = 0.0) -> None:
+        if not isinstance(kind, type):
+            raise TypeError(
+                f"SpriteSystem takes the class of a component, such as pyglet.sprite.Sprite, not {kind!r}"
+            )
+        self._kind, self._attribute = kind, attribute
+        self._points = checks.optional(checks.finite)(points, "points")
+
+    def run(self, store: Store) -> None:
+        store.sync()
+        wearers: list[tuple[int, Any]] = [
+            pair for pair in esper.get_component(self._kind) if pair[0] in store.key_of
+        ]
+        rows = store.rows_by_key[[store.key_of[entity] for entity, _ in wearers]]
+        headings = store.boids.heading[rows]
+        clockwise = np.degrees((self._points or 0.0) - np.arctan2(headings[:, 1], headings[:, 0]))
+        for (_, sprite), (x, y), degrees in zip(
+            wearers, drawn_positions(store)[rows, :2].tolist(), clockwise.tolist(), strict=True
+        ):
+            if self._attribute:
+                sprite = getattr(sprite, self._attribute)
+            sprite.position = (x, y, *sprite.position[2:])
+            if self._points is not None:
+                setattr(
+                    sprite, "angle" if hasattr(sprite, "center_x") else "rotation", degrees
+                )  # arcade, or pyglet
