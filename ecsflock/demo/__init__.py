@@ -1,0 +1,1 @@
+"""The demo window, which is also a workbench. Only `display` imports without the `demo` extra."""
