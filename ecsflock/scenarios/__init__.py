@@ -1,0 +1,9 @@
+"""Scenario files: a world and its flocks in TOML. docs/scenarios.md describes the format."""
+
+from .building import build
+from .exporting import export
+from .reading import read, shipped
+from .schema import Scenario
+from .values import ScenarioError
+
+__all__ = ["Scenario", "ScenarioError", "build", "export", "read", "shipped"]

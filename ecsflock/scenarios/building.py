@@ -1,0 +1,115 @@
+"""Making a simulation from a Scenario."""
+
+from collections.abc import Iterator
+
+import esper
+
+from ecsflock.components import Body, Flock, Kinematic, Target, esper_tables
+
+from ..simulation import Simulation
+from .orders import Cue, TimetableSystem, give, rule_named, set_rules
+from .schema import BEHAVIOR_OPTIONS, FlockTable, Scenario, Spawn
+from .values import BadValue, Key, ScenarioError, under
+
+
+def build(scenario: Scenario, world: str | None = None, auto: bool = True) -> Simulation:
+    """If the scenario is refused, nothing is left behind in the esper world."""
+    stated, worlds = scenario.world, esper.list_worlds()
+    sim = Simulation(stated.size, stated.edges, stated.seed, stated.model, world, auto)
+    try:
+        with esper_tables.in_world(sim.world):
+            _fill(sim, scenario)
+    except BaseException as error:
+        sim.close()
+        if sim.world not in worlds:
+            esper.delete_world(sim.world)
+        if isinstance(error, BadValue):
+            raise ScenarioError.at(scenario.source, error.key, error) from None
+        raise
+    return sim
+
+
+def _fill(sim: Simulation, scenario: Scenario) -> None:
+    for key in ("dt", "time_scale"):
+        if (value := getattr(scenario.world, key)) is not None:
+            with under("world", key):
+                setattr(sim, key, value)
+    for obstacle in scenario.obstacles:
+        sim.add_obstacle(obstacle.make())
+    spawned: list[tuple[Key, Spawn, list[int]]] = []
+    for number, table in enumerate(scenario.flocks):
+        with under("flocks", number, "name"):
+            flock = sim.add_flock(table.name, **table.settings)
+        with under("flocks", number, "formation"):
+            flock.formation = table.formation.make() if table.formation else None
+        spawned += _spawn(sim, flock, table, ("flocks", number))
+    # From here on, one flock may name another.
+    for key, spawn, entities in spawned:
+        with under(*key, "targets"):
+            _aim(sim, spawn, entities)
+    for number, behavior in enumerate(scenario.behaviors):
+        with under("behaviors", number):
+            sim.add(behavior.make(), **{k: v for k, v in behavior.values.items() if k in BEHAVIOR_OPTIONS})
+    later = []
+    for number, table in enumerate(scenario.flocks):
+        with under("flocks", number):
+            later += _instruct(sim, table)
+    if later:
+        sim.add(TimetableSystem(later))
+
+
+def _spawn(
+    sim: Simulation, flock: Flock, table: FlockTable, key: Key
+) -> Iterator[tuple[Key, Spawn, list[int]]]:
+    more = [((*key, "spawns", number), spawn) for number, spawn in enumerate(table.spawns)]
+    for place, spawn in [(key, table), *more]:
+        with under(*place):
+            entities = sim.spawn(
+                flock,
+                spawn.boids if spawn.count is None else spawn.count,
+                spawn.at,
+                spawn.facing,
+                positions=spawn.positions,
+                velocities=spawn.velocities,
+                rank=spawn.rank,
+            )
+        for entity in entities if spawn.body else []:
+            esper.add_component(entity, Body(**spawn.body or {}))
+        for entity in entities if spawn.kinematic else []:
+            esper.add_component(entity, Kinematic())
+        if spawn.targets is not None:
+            yield place, spawn, entities
+
+
+def _aim(sim: Simulation, spawn: Spawn, entities: list[int]) -> None:
+    given = _leader(sim, spawn.targets) if isinstance(spawn.targets, str) else spawn.targets
+    targets = given if isinstance(given, list) else [given] * len(entities)
+    for entity, target in zip(entities, targets, strict=True):
+        if target != entity:
+            esper.add_component(entity, Target(target, spawn.stop_within))
+
+
+def _leader(sim: Simulation, name: str) -> int:
+    if not sim.flocks[name].count:
+        raise ValueError(f"the flock {name!r} has no member to go after")
+    return sim.flocks[name].entities[0]
+
+
+def _instruct(sim: Simulation, table: FlockTable) -> list[Cue]:
+    """Set a flock's rules and give its first orders. Returns those for later, checked now."""
+    flock, later = sim.flocks[table.name], []
+    set_rules(flock, table.custom_rules | {rule_named(flock, name): r for name, r in table.rules.items()})
+    for number, (time, order) in enumerate(table.timetable):
+        with under("orders", number):
+            rules = {
+                n if n in table.custom_rules else rule_named(flock, n): r for n, r in order.rules.items()
+            }
+            order = order.model_copy(update={"rules": rules})
+            if order.follow:
+                with under("follow"):
+                    _leader(sim, order.follow)
+            if not time:
+                give(flock, order)
+        if time or table.repeat:
+            later.append(Cue(time, table.repeat, table.name, order))
+    return later

@@ -1,0 +1,210 @@
+"""Writing a simulation's settings as a scenario file."""
+
+from itertools import groupby
+from typing import Any, cast
+
+import esper
+import numpy as np
+import tomli_w
+
+from ecsflock.components import Body, Flock, FlockMember, Kinematic, Obstacle, Target, esper_tables
+from ecsflock.systems import Behavior, BuiltIn
+
+from ..models import MODELS
+from ..saving.things import kind_of
+from ..simulation import Simulation
+from .schema import BEHAVIOR, BODY_KEYS, OBSTACLE, SHAPE, Changes, FlockTable, Scenario, Spawn, Table
+from .values import Catalog, Recipe
+
+Toml = dict[str, Any]
+
+
+def export(sim: Simulation, scenario: Scenario | None = None) -> str:
+    """TOML that loads to the same settings.
+
+    Give the `scenario` that it was built from to keep its title, view, starting places and timed orders.
+    """
+    scenario = scenario or Scenario()
+    stated = {table.name: table for table in scenario.flocks}
+    with esper_tables.in_world(sim.world):
+        behaviors = [table for system in sim.systems if (table := _behavior(sim, system))]
+        of_model = {type(system).__name__ for system in MODELS[sim.model].systems()}
+        rules = {behavior["name"] for behavior in behaviors} | {
+            system.name
+            for system in sim.systems
+            if isinstance(system, Behavior) and type(system).__name__ in of_model and _is_ours(system)
+        }
+        document = {
+            "title": scenario.title or None,
+            "description": scenario.description or None,
+            "world": {
+                "size": sim.size,
+                "edges": sim.edges,
+                "model": sim.model,
+                "seed": cast(np.random.SeedSequence, sim.boids.rng.bit_generator.seed_seq).entropy,
+                "dt": None if sim.dt == 1 / 60 else sim.dt,
+                "time_scale": scenario.world.time_scale,
+            },
+            "view": scenario.view,
+            "flocks": [_flock(sim, flock, rules, stated.get(flock.name)) for flock in sim.flocks.values()],
+            "behaviors": behaviors,
+            "obstacles": [_obstacle(obstacle) for obstacle in sim.obstacles.values()],
+        }
+    return tomli_w.dumps(_plain({key: part for key, part in document.items() if part != []}))
+
+
+def _is_ours(system: Behavior) -> bool:
+    return type(system).steer.__module__.startswith("ecsflock.systems")
+
+
+def _plain(value: Any) -> Any:
+    """As TOML can hold it. It has no null, so a key of None, like an empty table, is left out."""
+    if isinstance(value, Recipe):
+        return _plain({value.catalog.tag: value.name} | value.values)
+    if isinstance(value, Table):
+        return _plain(_stated(value))
+    if isinstance(value, dict):
+        parts = {key: _color(v) if key == "color" else _plain(v) for key, v in value.items() if v is not None}
+        return {key: part for key, part in parts.items() if part != {}}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def _color(value: Any) -> str:
+    return (
+        value
+        if isinstance(value, str)
+        else "#" + bytes(map(int, value)).removesuffix(b"\xff" * (len(value) - 3)).hex()
+    )
+
+
+def _stated(table: Table) -> Toml:
+    given = {key: getattr(table, key) for key in type(table).model_fields if key in table.model_fields_set}
+    if "formation" in given:
+        given["formation"] = given["formation"] or "none"
+    settings: Toml = given.pop("settings", {})
+    return given | settings
+
+
+def _described(thing: object, catalog: Catalog, values: Toml) -> Toml:
+    kind = kind_of(thing, dict(catalog.classes))
+    if kind is None:
+        raise ValueError(f"cannot export {type(thing).__name__}: a scenario holds only the built-in shapes")
+    parameters = catalog.parameters(kind)
+    return {catalog.tag: kind} | {k: v for k, v in values.items() if v is not parameters[k].default}
+
+
+def _obstacle(obstacle: Obstacle) -> Toml:
+    table = _described(obstacle, OBSTACLE, obstacle.settings)
+    if "blocked" in table:
+        table["blocked"] = ["".join(row) for row in np.where(table["blocked"], "#", ".")]
+    return table
+
+
+def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
+    """None for one that a file cannot state: a user's own, one limited by `having`, or one with no target."""
+    if not isinstance(system, BuiltIn) or not kind_of(system, dict(BEHAVIOR.classes)) or system.having:
+        return None
+    values = {name: getattr(system, name) for name in system.parameters}
+    if "target" in values:
+        values["target"] = _place(sim, values["target"])
+        if values["target"] is None:
+            return None
+    flocks = None if system.flocks is None else [f.name for f in system.chosen_flocks if f.index >= 0]
+    priority = None if system.priority == system.phase else int(system.priority)
+    return _described(system, BEHAVIOR, values) | {
+        "name": system.name,
+        "flocks": flocks,
+        "priority": priority,
+    }
+
+
+def _place(sim: Simulation, target: Any) -> str | list[float] | None:
+    """A file knows no entities, so a boid becomes its flock, and any other entity the point where it is."""
+    if isinstance(target, int) and esper.entity_exists(target):
+        member = esper.try_component(target, FlockMember)
+        target = member.flock if member else target
+    target = target.name if isinstance(target, Flock) else target
+    if isinstance(target, str):
+        return target if target in sim.flocks else None
+    found = sim.boids.locate(target)
+    return None if found is None else found[0].tolist()
+
+
+def _flock(sim: Simulation, flock: Flock, known_rules: set[str], stated: FlockTable | None) -> Toml:
+    book, shape = flock.store.rules, flock.formation
+    rules: dict[bool, Toml] = {True: {}, False: {}}
+    for name, weights in book.weight.items():
+        weight, enabled = float(weights[flock.index]), bool(book.enabled[name][flock.index])
+        if weight != 1 or not enabled:
+            rules[name in known_rules][name] = weight if enabled else {"weight": weight, "enabled": False}
+    if stated and stated.total == flock.count:
+        start = {k: v for k, v in _stated(stated).items() if k in [*Spawn.model_fields, "spawns"]}
+    else:
+        start = _members(sim, flock)
+    return {
+        "name": flock.name,
+        **start,
+        **flock.settings,
+        "formation": None if shape is None else _described(shape, SHAPE, vars(shape)),
+        "rules": rules[True],
+        "custom_rules": rules[False],
+        "orders": _orders(sim, flock, stated) or None,
+        "repeat": stated.repeat if stated else None,
+    }
+
+
+def _members(sim: Simulation, flock: Flock) -> Toml:
+    """Ordinary members are only counted. If any is set apart, all are placed where they now are."""
+    traits = [_traits(sim, entity) for entity in flock.entities]
+    if not any(traits) and not flock.frozen:
+        is_placed = flock.count and (flock.formation or flock.waypoints)
+        return {"count": flock.count} | ({"at": flock.center, "facing": flock.heading} if is_placed else {})
+    members = zip(traits, flock.positions.tolist(), strict=True)
+    runs = groupby(members, key=lambda member: member[0])
+    return {"spawns": [{"positions": [position for _, position in run], **shared} for shared, run in runs]}
+
+
+def _traits(sim: Simulation, entity: int) -> Toml:
+    traits: Toml = {}
+    if rank := esper.component_for_entity(entity, FlockMember).rank:
+        traits["rank"] = rank
+    if body := esper.try_component(entity, Body):
+        traits["body"] = {key: getattr(body, key) for key in BODY_KEYS}
+    if (target := esper.try_component(entity, Target)) and (place := _place(sim, target.target)):
+        traits |= {"targets": place, "stop_within": target.stop_within or None}
+    if esper.has_component(entity, Kinematic):
+        traits["kinematic"] = True
+    return traits
+
+
+def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[Toml]:
+    """The scenario's orders, unless the flock has since been given another: that replaces the opening ones."""
+    timetable = stated.timetable if stated else []
+    later = [_stated(order) | {"time": time} for time, order in timetable if time]
+    given = [order for time, order in timetable if time <= sim.time]
+    points = {point for order in given for point in [order.to, *(order.patrol or [])]}
+    if flock.waypoints:
+        is_scripted = points.issuperset(flock.waypoints) and any(order.to or order.patrol for order in given)
+    else:
+        is_scripted = any(order.halt or order.release for order in given)
+    if not is_scripted:
+        return _standing_order(sim, flock) + later
+    # What the opening orders changed is now among the flock's own keys, perhaps tuned since.
+    opening = [order for time, order in timetable if not time and order.moves]
+    changes = {key for order in opening for key in [*Changes.model_fields, *order.settings]}
+    return [{k: v for k, v in _stated(order).items() if k not in changes} for order in opening] + later
+
+
+def _standing_order(sim: Simulation, flock: Flock) -> list[Toml]:
+    legs, orders = flock.plan.legs, list[Toml]()
+    if flock.plan.loops and len(legs) > 1:
+        return [{"patrol": [leg.goal for leg in legs], "speed": legs[0].speed}]
+    for leg in legs:
+        place = _place(sim, leg.goal)
+        if isinstance(place, str):
+            orders.append({"follow": place, "distance": leg.stop_within, "speed": leg.speed})
+        elif place:
+            orders.append({"to": place, "facing": leg.facing, "speed": leg.speed})
+    return orders
