@@ -7,10 +7,11 @@ import numpy as np
 from ecsflock.components import Array, checks
 
 from ..boids import Boids, Place
-from .steering import BuiltIn, lengths, place, predicted, steer_along
+from .aimed import Aimed
+from .steering import lengths, place, predicted, steer_along
 
 
-class Evade(BuiltIn):
+class Evade(Aimed):
     """Acts within `radius` of the threat, by default three times each boid's perception radius."""
 
     parameters: ClassVar = {
@@ -23,10 +24,7 @@ class Evade(BuiltIn):
     def __init__(self, target: Place, radius: float | None = None, lookahead: float = 0.5) -> None:
         self.target, self.radius, self.lookahead = target, radius, lookahead
 
-    def steer(self, boids: Boids) -> Array | None:
-        found = boids.locate(self.target)
-        if found is None:
-            return None
-        radius = self.radius or 3 * boids.perception_radius[:, None]
-        alarm = np.clip(3 * (1 - lengths(boids.offset_to(found[0])) / radius), 0, 2)
-        return np.asarray(steer_along(boids, -predicted(boids, *found, self.lookahead)) * alarm)
+    def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
+        offsets, radius = boids.offset_to(position), self.radius or 3 * boids.perception_radius[:, None]
+        alarm = np.clip(3 * (1 - lengths(offsets) / radius), 0, 2)
+        return np.asarray(steer_along(boids, -predicted(boids, offsets, velocity, self.lookahead)) * alarm)

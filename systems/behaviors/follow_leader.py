@@ -7,26 +7,27 @@ import numpy as np
 from ecsflock.components import Array, checks
 
 from ..boids import Boids, Place
-from .steering import BuiltIn, lengths, place, units
+from .aimed import Aimed
+from .steering import lengths, place, units
+
+_DAWDLING = 0.05  # of max_speed: a leader slower than this has no clear behind
 
 
-class FollowLeader(BuiltIn):
+class FollowLeader(Aimed):
+    """Boids gather about `behind` from the leader: at its back while it moves, and on any side when it stops."""
+
     parameters: ClassVar = {"target": place, "behind": checks.positive}
 
     def __init__(self, target: Place, behind: float = 50.0) -> None:
         self.target, self.behind = target, behind
 
-    def steer(self, boids: Boids) -> Array | None:
-        found = boids.locate(self.target)
-        if found is None:
-            return None
-        position, velocity = found
-        forward, speed = units(velocity[None]), boids.max_speed[:, None]
-        to_place, to_path = (boids.offset_to(position + side * self.behind * forward) for side in (-1, 0.5))
-        approach = units(to_place) * np.minimum(lengths(to_place) / (2 * self.behind), 1)
-        aside = forward * (to_path @ forward.T) - to_path
-        make_way = units(aside) * np.maximum(2 - 2 * lengths(to_path) / self.behind, 0)
-        steering = (approach + make_way + (velocity - boids.velocity) / speed) * boids.max_accel[:, None]
-        if isinstance(self.target, int):
-            steering[boids.entity == self.target] = 0
-        return np.asarray(steering)
+    def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
+        to_leader, speed = boids.offset_to(position) / self.behind, boids.max_speed[:, None]
+        forward = units(velocity / speed + _DAWDLING * units(to_leader))
+        to_place, to_path = to_leader - forward, to_leader + 0.5 * forward
+        approach = to_place / np.maximum(lengths(to_place), 1)
+        aside = forward * np.einsum("ij,ij->i", to_path, forward)[:, None] - to_path
+        moving = np.minimum(np.linalg.norm(velocity) / (_DAWDLING * speed), 1)
+        make_way = units(aside) * moving * np.maximum(2 - 2 * lengths(to_path), 0)
+        wanted = approach + make_way + velocity / speed
+        return np.asarray(2 * (wanted - boids.velocity / speed) * boids.max_accel[:, None])

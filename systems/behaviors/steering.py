@@ -27,10 +27,11 @@ def steer_along(boids: Boids, ways: Array, pace: Array | float = 1.0) -> Array:
     )
 
 
-def predicted(boids: Boids, position: Array, velocity: Array, lookahead: float) -> Array:
-    """From each boid to where a mover will be when the boid could get there, but not too far ahead."""
-    offsets = boids.offset_to(position)
-    return np.asarray(offsets + velocity * np.minimum(lengths(offsets) / boids.max_speed[:, None], lookahead))
+def predicted(boids: Boids, offsets: Array, velocity: Array, lookahead: float) -> Array:
+    """From each boid to where a mover, now at `offsets`, will be when the two could meet, but not too far ahead."""
+    # Counting the mover's own approach keeps the guess from passing the boid, which would turn it the wrong way.
+    closing = boids.max_speed[:, None] + np.maximum(-(units(offsets) @ velocity), 0)[:, None]
+    return np.asarray(offsets + velocity * np.minimum(lengths(offsets) / closing, lookahead))
 
 
 def place(value: Any, name: str) -> Place:

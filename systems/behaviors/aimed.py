@@ -1,0 +1,32 @@
+"""The base of the behaviors that have a target."""
+
+from typing import ClassVar
+
+from ecsflock.components import Array, Flock
+
+from ..boids import Boids, Place
+from .steering import BuiltIn, place
+
+
+class Aimed(BuiltIn):
+    """Does nothing while its target is gone, and never steers the target itself."""
+
+    parameters: ClassVar = {"target": place}
+
+    def __init__(self, target: Place) -> None:
+        self.target = target
+
+    def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
+        """A new array of accelerations, given where the target is and how it moves."""
+        raise NotImplementedError
+
+    def steer(self, boids: Boids) -> Array | None:
+        found = boids.locate(self.target)
+        if found is None:
+            return None
+        steering = self.aim(boids, *found)
+        if isinstance(self.target, int):
+            steering[boids.entity == self.target] = 0
+        elif isinstance(self.target, Flock | str):
+            steering[boids.of(self.target)] = 0
+        return steering
