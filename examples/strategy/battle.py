@@ -5,30 +5,30 @@ import json
 import zipfile
 
 import esper
+
+import ecsflock as ef
 from components import Health, Trace, Weapon
 from systems import RULES
 
-import ecsflock as ef
-
-SIZE = (1280, 720)
+SIZE = (1280, 660)
 BOW = {"reach": 150, "damage": 9, "reload": 1.1}
 SQUADS = [  # name, team, color, formation, soldiers, weapon, place, facing
-    ("Lancers", "crown", "#5ec8ff", ef.Wedge(), 21, {}, (210, 520), 0),
-    ("Archers", "crown", "#b8f2e6", ef.Square(columns=8), 16, BOW, (110, 370), 0),
-    ("Guard", "crown", "#8fa8ff", ef.Square(columns=6), 24, {}, (210, 220), 0),
-    ("Wolves", "raiders", "#ff7b6b", ef.Wedge(), 21, {}, (820, 560), 3.3),
-    ("Boars", "raiders", "#ff5d8f", ef.Square(), 25, {}, (860, 170), 3.0),
-    ("Crows", "raiders", "#ffb45e", ef.Ring(outward=True), 18, BOW, (1130, 380), 3.14),
+    ("Lancers", "crown", "#5ec8ff", ef.Wedge(), 21, {}, (210, 490), 0),
+    ("Archers", "crown", "#b8f2e6", ef.Square(columns=8), 16, BOW, (90, 330), 0),
+    ("Guard", "crown", "#8fa8ff", ef.Square(columns=6), 24, {}, (210, 170), 0),
+    ("Wolves", "raiders", "#ff7b6b", ef.Wedge(), 21, {}, (820, 520), 3.3),
+    ("Boars", "raiders", "#ff5d8f", ef.Square(), 25, {}, (860, 130), 3.0),
+    ("Crows", "raiders", "#ffb45e", ef.Ring(outward=True), 18, BOW, (1130, 330), 3.14),
 ]
 
 
 def muster():
     sim = ef.Simulation(size=SIZE, seed=1, auto=False)
-    sim.add_obstacle(ef.Polygon([(520, 330), (580, 290), (665, 315), (690, 385), (630, 435), (545, 415)]))
-    sim.add_obstacle(ef.Circle((470, 640), 36))
-    sim.add_obstacle(ef.Circle((520, 105), 28))
-    sim.add_obstacle(ef.Wall((1010, 500), (1090, 560), thickness=12))
-    sim.add_obstacle(ef.Wall((1010, 260), (1090, 200), thickness=12))
+    sim.add_obstacle(ef.Polygon([(520, 290), (580, 250), (665, 275), (690, 345), (630, 395), (545, 375)]))
+    sim.add_obstacle(ef.Circle((470, 590), 36))
+    sim.add_obstacle(ef.Circle((520, 65), 28))
+    sim.add_obstacle(ef.Wall((1010, 450), (1090, 510), thickness=12))
+    sim.add_obstacle(ef.Wall((1010, 210), (1090, 150), thickness=12))
     for name, team, color, formation, soldiers, weapon, at, facing in SQUADS:
         squad = sim.add_flock(name, team=team, color=color, formation=formation, max_speed=80)
         squad.rules["avoidance"].enabled = False  # soldiers stand their ground

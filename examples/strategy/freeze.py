@@ -11,6 +11,12 @@ output = parser.parse_args().output.resolve()
 
 game = Path(__file__).with_name("skirmish.py")
 PyInstaller.__main__.run(
-    [str(game), "--noconfirm", f"--distpath={output}", f"--workpath={output / 'work'}", f"--specpath={output}"]
+    [
+        str(game),
+        "--noconfirm",
+        f"--distpath={output}",
+        f"--workpath={output / 'work'}",
+        f"--specpath={output}",
+    ]
 )
 print(f"The game is in {output / game.stem}")

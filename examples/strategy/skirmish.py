@@ -8,7 +8,7 @@ import esper
 import numpy as np
 import pyglet
 from pyglet.window import key, mouse
-from view import View
+from view import HEIGHT, PANEL, WIDTH, View
 
 import ecsflock as ef
 
@@ -20,7 +20,7 @@ ELBOW_ROOM = 110  # between squads that march together
 class Skirmish(pyglet.window.Window):
     def __init__(self):
         self.sim = battle.muster()  # before the window opens, as the first start has to compile
-        super().__init__(*battle.SIZE, "Skirmish")
+        super().__init__(WIDTH, HEIGHT + PANEL, "Skirmish")
         self.field, self.opening = View(self.sim), battle.pack(self.sim)
         self.selected, self.box, self.message = [], None, ""
         pyglet.clock.schedule_interval(self.update, 1 / 60)

@@ -3,9 +3,9 @@
 import math
 
 import esper
-from components import Health, Trace, Weapon
 
 import ecsflock as ef
+from components import Health, Trace, Weapon
 
 CHARGE_WITHIN, ALARM_WITHIN = 75, 230
 

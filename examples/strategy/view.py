@@ -6,16 +6,17 @@ import esper
 import numpy as np
 import pyglet
 from battle import SIZE, strength
-from components import Health, Trace
 from PIL import Image
 from pyglet import shapes
 
 import ecsflock as ef
+from components import Health, Trace
 
 WIDTH, HEIGHT = SIZE
-GOLD, INK, PAPER = (255, 224, 130), (14, 20, 20, 215), (232, 236, 226)
+PANEL = 60
+GOLD, INK, PAPER = (255, 224, 130), (14, 20, 20), (232, 236, 226)
 HELP = (
-    "Click or drag: select      A: all      Right click: march (Shift: then)      1-4: formation      "
+    "Click or drag: select      A: all      Right click: march (Shift: queue)      1-4: formation      "
     "Space: pause      F: fast      F5: save      F9: load      R: restart"
 )
 
@@ -36,12 +37,11 @@ class View:
         sim.add(ef.RenderSystem(self.batch, soldiers, scale=1.3, obstacle_color=(112, 118, 112)))
         self.scenery = [
             pyglet.sprite.Sprite(meadow(), batch=self.batch, group=ground),
-            self.shape(shapes.Rectangle, 0, 0, WIDTH, 28, color=INK),
-            self.shape(shapes.Rectangle, 0, HEIGHT - 34, WIDTH, 34, color=INK),
-            self.label(HELP, WIDTH / 2, 14, 10),
+            self.shape(shapes.Rectangle, 0, HEIGHT, WIDTH, PANEL, color=INK),
+            self.label(HELP, WIDTH / 2, HEIGHT + 15, 10),
         ]
-        self.score = self.label("", WIDTH / 2, HEIGHT - 17, 13)
-        self.notice = self.label("", WIDTH / 2, HEIGHT - 80, 26, GOLD)
+        self.score = self.label("", WIDTH / 2, HEIGHT + 41, 14, GOLD)
+        self.notice = self.label("", WIDTH / 2, HEIGHT - 50, 26, GOLD)
         self.banners = {name: self.label(name, 0, 0, 10) for name in sim.flocks}
 
     def label(self, text, x, y, size, color=PAPER):
@@ -70,7 +70,7 @@ class View:
         for name, squad in self.sim.flocks.items():
             self.banners[name].visible = squad.count > 0
             if squad.count:
-                x, y = squad.center[0], squad.positions[:, 1].max() + 16
+                x, y = squad.center[0], min(squad.positions[:, 1].max() + 16, HEIGHT - 24)
                 health = np.mean([esper.component_for_entity(e, Health).points for e in squad.entities]) / 100
                 self.banners[name].position = (round(x), round(y + 14), 0)
                 yield self.shape(shapes.Rectangle, x - 22, y, 44 * health, 4, color=squad.color)
