@@ -131,6 +131,8 @@ class Roster(Mapping[str, Flock]):
             plan.reshaped = True
             self.to_deal.add(index)
             self.publish(flock)
+        if not self._store.flocks.count[index]:
+            self.to_deal.add(index)  # which finds nobody, and stands the flock down
         if not reshape or not guided:
             plan.reported = False
             self.to_start.add(index)

@@ -144,7 +144,8 @@ def _place_slots(
         before, after = inside(space, before, 0.0), inside(space, after, 0.0)
         pull = shortest(space, before - boids.position[row])
         gap, spacing = length(pull), anchors.spacing[k]
-        carry = shortest(space, after - before) / dt
+        step = shortest(space, after - before)
+        carry = step * (1 / dt if length(step) > 1e-8 * spacing else 0.0)  # rounding must not stir those at rest
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
         in_place = (

@@ -1,7 +1,7 @@
 """Anticipation: solid boids see collisions coming, and step aside in time."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,9 @@ from ecsflock.components import (
     single,
     spread,
     turned,
-    vector,
+    Vector,
+    direction,
+    left_of,
 )
 
 from ..behavior import Behavior
@@ -40,7 +42,10 @@ from ..boids import Boids
 from ..grid import Grid, build_grid, find_runs, in_strip, new_runs, next_group, sample_stride
 
 _MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
-_KEEP_RIGHT = 0.15  # of the same: breaks head-on ties, and turns a crush into a roundabout
+_KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
+_EAGERNESS = 1.3  # between them, two boids dodge a little more than they must
+_AT_REST = 3.0  # how much more readily a resting boid makes way
+_SWIRL, _MOST_SWIRL = 4.0, 1.3  # radians
 
 
 class Intentions(Table):
@@ -50,6 +55,7 @@ class Intentions(Table):
     expected: Vectors32  # the one that others reckon with
     surplus: Vectors32  # what it is asked for beyond its speed
     sight: Floats32
+    horizon: Floats32  # how far ahead in time it looks
     yields: Floats32  # its share in avoiding a friend
     gap: Floats32  # to the nearest solid body
 
@@ -106,43 +112,35 @@ def _intend(
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
         plans.sight[row] = max(radius + largest + 2 * speed * notice, 8 * radius)
         plans.yields[row] = (
-            0.0 if role == Role.FIXED else 3.0 if role >= Role.SLOT and goals.resting[row] else 1.0
+            0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.resting[row] else 1.0
         )
+        plans.horizon[row] = _horizon(boids, goals, plans, row)
         out[row] = filled(velocity, 0.0)
 
 
 @kernel
 def _dodge(
-    boids: BoidTable,
-    goals: GoalTable,
-    plans: Intentions,
-    grid: Grid,
-    dt: float,
-    out: Vectors32,
-    start: int,
-    stop: int,
+    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, start: int, stop: int
 ) -> None:
+    """Each lane is one boid of a group, as in the neighbor pass."""
     runs, space = new_runs(), grid.cells.space
     while start < stop:
         end, low, high, _ = next_group(grid, boids.position, plans.sight, start, stop)
         found, candidates = find_runs(grid, low, high, runs)
         origin = boids.position[grid.rows[start]]
         here = wanted = dodge = spread(filled(origin, 0.0))
-        radius = sight = horizon = soonest = yields = team = number = spread(0.0)
+        radius = sight = horizon = soonest = yields = team = number = effort = spread(0.0)
         for lane in range(LANES):
             row = grid.rows[min(start + lane, end - 1)]
-            here, wanted = (
-                put(here, lane, shortest(space, boids.position[row] - origin)),
-                put(wanted, lane, plans.wanted[row]),
-            )
-            radius, sight = put(radius, lane, boids.radius[row]), put(sight, lane, plans.sight[row])
-            yields, team, number = (
-                put(yields, lane, plans.yields[row]),
-                put(team, lane, boids.team[row]),
-                put(number, lane, row),
-            )
-            horizon = put(horizon, lane, _horizon(boids, goals, plans, row))
+            here = put(here, lane, shortest(space, boids.position[row] - origin))
+            wanted = put(wanted, lane, plans.wanted[row])
+            radius = put(radius, lane, boids.radius[row])
+            sight = put(sight, lane, plans.sight[row])
+            horizon = put(horizon, lane, plans.horizon[row])
             soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
+            yields = put(yields, lane, plans.yields[row])
+            team = put(team, lane, boids.team[row])
+            number = put(number, lane, row)
         gap = sight - radius
         stride, skip = sample_stride(candidates), 0
         for run in range(found):
@@ -152,48 +150,40 @@ def _dodge(
                 if not in_strip(grid, other, runs[run, 2]):
                     continue
                 offset = single(shortest(space, boids.position[other] - origin)) - here
-                closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
-                distance, approach, speed2 = (
-                    root(dot(offset, offset)),
-                    dot(offset, closing),
-                    dot(closing, closing),
-                )
-                gap = lesser(gap, distance - touching + (number == other) * sight)
-                time = lesser(greater(approach, 0.0) / (speed2 + 1e-20), horizon)
-                miss = offset - closing * time
-                at_risk = (
-                    (approach > 0.0)
-                    & (dot(miss, miss) < touching * touching * _MARGIN**2)
-                    & (distance < sight)
-                    & (number != other)
-                )
+                distance = root(dot(offset, offset)) + (number == other) * sight  # so that none sees itself
+                touching = radius + boids.radius[other]
+                gap = lesser(gap, distance - touching)
+                closing = wanted - plans.expected[other]
+                approach, speed2 = dot(offset, closing), dot(closing, closing) + 1e-20
+                time = lesser(approach / speed2, horizon)
+                miss, needed = offset - closing * time, touching * _MARGIN
+                at_risk = (approach > 0.0) & (dot(miss, miss) < needed * needed) & (distance < sight)
                 if not anywhere(at_risk):
                     continue
-                overlap = touching * _MARGIN - root(dot(miss, miss))
-                miss += vector(closing, (-closing[1], closing[0], 0.0)) * (
-                    touching * _KEEP_RIGHT / root(speed2 + 1e-20)
-                )
-                # Friends share the work, and one at rest does most. A resting enemy does none.
-                friend = team == boids.team[other]
-                mine = (yields < 2.0) * yields + (friend & (yields > 2.0)) * yields
-                theirs = friend * spread(plans.yields[other]) + (team != boids.team[other]) * spread(
-                    plans.yields[other] == 1
-                )
-                share = 1.3 * mine / (mine + theirs + 1e-9) * lesser(4.0 - 4.0 * distance / sight, 1.0)
+                share = _share(yields, plans.yields[other], team == boids.team[other])
                 if boids.role[other] == Role.TARGET:
-                    share = share * _other_goal(boids, goals, grid, other, start, end)
-                dodge -= miss * (
-                    at_risk * (overlap * share / (root(dot(miss, miss) + 1e-20) * greater(time, soonest)))
-                )
+                    share *= _other_goal(boids, goals, grid, other, start, end)
+                fading = lesser(4.0 - 4.0 * distance / sight, 1.0)
+                speed = at_risk * ((needed - root(dot(miss, miss))) * share * fading / greater(time, soonest))
+                miss += left_of(closing) * (touching * _KEEP_RIGHT / root(speed2))
+                dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-20)), effort + speed
             skip = place - runs[run, 1]
         for lane in range(end - start):
             row = grid.rows[start + lane]
             plans.gap[row] = pick(gap, lane) if stride == 1 else 0.0
-            change = limit(pick(dodge, lane), boids.max_speed[row]) + _unstick(boids, goals, plans, row)
-            if dot(change, change) > 0:  # blending limits the sum, and a surplus would water the dodge down
-                change -= plans.surplus[row]
-            out[row] = change * (boids.max_accel[row] / boids.max_speed[row])
+            if pick(effort, lane) > 0:
+                change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))
+                # Blending limits the sum, and a surplus would water the dodge down.
+                out[row] = (change - plans.surplus[row]) * (boids.max_accel[row] / boids.max_speed[row])
         start = end
+
+
+@inline
+def _share(mine: Any, theirs: float, friends: Any) -> Any:
+    """Friends share the work, and one at rest does most. A resting enemy does none."""
+    mine = greater((mine < _AT_REST) * mine, friends * mine)
+    others = greater(spread(theirs if theirs < _AT_REST else 0.0), friends * spread(theirs))
+    return _EAGERNESS * mine / (mine + others + 1e-9)
 
 
 @inline
@@ -206,7 +196,7 @@ def _horizon(boids: BoidTable, goals: GoalTable, plans: Intentions, row: int) ->
 
 
 @inline
-def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, start: int, end: int) -> Array:
+def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, start: int, end: int) -> Any:
     """1 in the lanes that are not sent to the same point as `other`. Those that are pack up against it."""
     result = spread(1.0)
     for lane in range(end - start):
@@ -220,15 +210,13 @@ def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, star
 
 
 @inline
-def _unstick(boids: BoidTable, goals: GoalTable, plans: Intentions, row: int) -> Array:
-    """A boid that is getting nowhere bears ever further right, which takes it round a jam."""
-    wanted = plans.wanted[row]
-    if (
-        boids.role[row] < Role.SLOT
-        or goals.stalled[row] < 0.3
-        or goals.remaining[row] < 2 * boids.radius[row]
-        or plans.gap[row] > boids.radius[row]
-    ):
-        return filled(wanted, 0.0)
-    angle = min(goals.stalled[row] - 0.3, 1.4)
-    return turned(wanted, vector(wanted, (math.cos(angle), -math.sin(angle), 0.0))) - wanted
+def _with_right_of_way(
+    boids: BoidTable, goals: GoalTable, plans: Intentions, row: int, dodge: Vector, effort: float
+) -> Vector:
+    """Hemmed in from both sides, or getting nowhere, a boid bears right. That turns a crush into a roundabout."""
+    wanted, speed = plans.wanted[row], boids.max_speed[row]
+    angle = _SWIRL * (effort - length(dodge)) / speed
+    if boids.role[row] >= Role.SLOT:
+        angle += max(goals.stalled[row] - 0.3, 0.0)
+        angle *= goals.remaining[row] > 4 * boids.radius[row]
+    return limit(dodge, speed) + turned(wanted, direction(wanted, -min(angle, _MOST_SWIRL))) - wanted

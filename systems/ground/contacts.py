@@ -39,7 +39,7 @@ from .terrain import Terrain
 from .walls import allowed_move
 
 _MOST_PARTNERS = 24
-_SWEEPS = 10
+_SWEEPS = 16
 _SKIN = 0.02  # of the sum of the radii: relaxing aims this far out, so that its leftovers are harmless
 
 
@@ -166,15 +166,9 @@ def _resolve(
             length(offset) - boids.radius[i] - boids.radius[j],
             _SKIN * (boids.radius[i] + boids.radius[j]),
         )
-        # Bodies that start out overlapping part at a walk. Within the skin, they merely come no nearer.
+        # Bodies that overlap part at a walk. In the outer half of the skin they merely come no nearer.
         parting = min(boids.max_speed[i], boids.max_speed[j])
-        aims[pair] = (
-            (gap - skin) / dt
-            if gap > skin
-            else 0.0
-            if gap > -1e-3 * skin
-            else max((gap - skin) / dt, -parting)
-        )
+        aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) / dt, -parting)
         limits[pair] = gap / dt + 1e-6 * parting if gap > -skin else np.inf
         give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
         shares[pair, 0], shares[pair, 1] = (

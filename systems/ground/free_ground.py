@@ -13,7 +13,7 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     """The offsets, with any that cannot be stood on moved."""
     index, ground = flock.index, ground_of(store)
     radius, points = float(store.anchors.radius[index]), to_world(store, index, offsets)
-    moved = _off_fixed_boids(store, points, radius)
+    moved = points if flock.frozen else _off_fixed_boids(store, points, radius)
     if ground and store.dims == 2:
         center = store.anchors.center[index]
         fits = ground.has_room(moved, radius, ground.mapped)

@@ -34,7 +34,7 @@ from .terrain import SIGHT, Terrain, clearance, free_run
 _USUAL_NODES, MOST_NODES = 256**2, 1024**2
 _MARGIN = 40.0  # radii of open ground round the obstacles
 _MOST_KEPT = 8
-_SHYNESS = 2.0  # the extra cost of walking right beside a wall
+_SHYNESS = 1.0  # the extra cost of a way with half the room that is wanted
 
 
 class Nodes(NamedTuple):
@@ -94,11 +94,8 @@ class Lattice:
         from scipy.sparse.csgraph import dijkstra
 
         if room != self._weighted_for:
-            penalty = (
-                1 + _SHYNESS * np.clip(1 - self.nodes.room / room, 0, 1)
-                if room
-                else np.ones(len(self.region))
-            )
+            tightness = room / (np.maximum(self.nodes.room, 0) + self.radius)
+            penalty = 1 + _SHYNESS * np.maximum(tightness - 1, 0)
             self._graph.data, self._weighted_for = self._lengths * penalty.take(self._graph.indices), room
         costs, toward = dijkstra(self._graph, indices=node, return_predecessors=True, limit=limit)
         return costs, toward.astype(np.int32, copy=False)

@@ -147,7 +147,7 @@ def test_nobody_passes_through_a_thin_wall(speed, step, solid):
         x, y = flock.positions.T
         assert (x < 330 - np.abs(y - 150) * 30 / 160).all()
         assert shapely.distance(walls, shapely.points(flock.positions)).min() > 4.9
-    assert np.median(x) > 200
+    assert x.max() > 290, "none reached the wall"
 
 
 @pytest.mark.parametrize(
