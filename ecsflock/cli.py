@@ -72,7 +72,7 @@ def _options(
         bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Flocks and formations for Python games. `ecsflock [SCENARIO]` is short for `ecsflock demo [SCENARIO]`."""
+    """Flocks and formations for Python games. With no command, ecsflock runs `demo`."""
 
 
 @app.command()

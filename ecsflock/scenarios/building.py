@@ -30,10 +30,10 @@ def build(scenario: Scenario, world: str | None = None, auto: bool = True) -> Si
 
 
 def _fill(sim: Simulation, scenario: Scenario) -> None:
-    for key in ("dt", "time_scale"):
-        if (value := getattr(scenario.world, key)) is not None:
-            with under("world", key):
-                setattr(sim, key, value)
+    for name in ("dt", "time_scale"):
+        if (value := getattr(scenario.world, name)) is not None:
+            with under("world", name):
+                setattr(sim, name, value)
     for obstacle in scenario.obstacles:
         sim.add_obstacle(obstacle.make())
     spawned: list[tuple[Key, Spawn, list[int]]] = []

@@ -180,7 +180,7 @@ def _traits(sim: Simulation, entity: int) -> Toml:
 
 
 def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[Toml]:
-    """The scenario's orders, unless the flock has since been given another: that replaces the opening ones."""
+    """The scenario's orders. One that the flock has been given since replaces those at the start."""
     timetable = stated.timetable if stated else []
     later = [_stated(order) | {"time": time} for time, order in timetable if time]
     given = [order for time, order in timetable if time <= sim.time]

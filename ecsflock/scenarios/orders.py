@@ -55,7 +55,7 @@ def give(flock: Flock, order: Order) -> None:
 
 
 class TimetableSystem(System):
-    """Gives the orders whose time came during this step. It keeps no state, so it follows a restored snapshot."""
+    """Gives the orders whose time came in this step. It keeps no state, so it follows a `restore`."""
 
     phase = Phase.REPORT
     when_paused = True  # by this phase the step has been closed

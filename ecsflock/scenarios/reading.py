@@ -15,7 +15,20 @@ from .values import ScenarioError
 
 MOST_BYTES = 4 * 2**20
 _FOLDER = Path(__file__).parent
-_SHIPPED = ("opening",)
+_SHIPPED = (
+    "opening",
+    "flock",
+    "parade",
+    "pass",
+    "maze",
+    "circle-swap",
+    "school",
+    "murmuration",
+    "squadron",
+    "reynolds",
+    "woodcock",
+    "classroom",
+)
 # The TOML parser's time and memory grow with the square of a dotted key's length.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _REASONS = {

@@ -190,7 +190,7 @@ class Spawn(Table):
         self._needs("stop_within", "targets")
         if isinstance(self.targets, list) and len(self.targets) != self.boids:
             raise BadValue(
-                f"there are {len(self.targets)} targets for {self.boids} boids; give one each, or one for all",
+                f"{len(self.targets)} targets for {self.boids} boids; give one each, or one for all",
                 "targets",
             )
         return self

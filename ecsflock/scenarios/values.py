@@ -66,7 +66,7 @@ def checked_by(check: Callable[[Any, str], Any]) -> PlainValidator:
 
 
 def spelled(value: Any, choices: Iterable[str], name: str) -> str:
-    """The choice that a word means, however it is capitalized or joined: "HollowSquare" is "hollow_square"."""
+    """The choice that a word means, however it is written: "HollowSquare" is "hollow_square"."""
     by_letters = {_letters(choice): choice for choice in choices}
     if not isinstance(value, str) or _letters(value) not in by_letters:
         raise ValueError(checks.unknown(value, by_letters.values(), name))
