@@ -1,9 +1,12 @@
-"""All of the library's OpenGL: a layer of triangles or lines in a pyglet Batch."""
+"""All of the library's OpenGL: layers of triangles or lines in a pyglet Batch, and a place to draw unseen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from pyglet import gl, graphics
+from pyglet.image.buffer import Framebuffer, Renderbuffer
 
 from ecsflock.components import Array
 
@@ -62,6 +65,41 @@ def new_batch() -> Any:
     return graphics.Batch()
 
 
+def clear(color: tuple[int, ...]) -> None:
+    gl.glClearColor(color[0] / 255, color[1] / 255, color[2] / 255, 1)
+    gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+
+
+@contextmanager
+def offscreen(width: int, height: int) -> Iterator[None]:
+    """Send drawing to memory, with depth, and not to the window."""
+    largest = gl.GLint()
+    gl.glGetIntegerv(gl.GL_MAX_RENDERBUFFER_SIZE, largest)
+    if max(width, height) > largest.value:
+        raise ValueError(
+            f"that picture is too large for this OpenGL, which draws {largest.value} pixels a side"
+        )
+    target = Framebuffer()
+    color, depth = (Renderbuffer(width, height, kind) for kind in (gl.GL_RGBA8, gl.GL_DEPTH_COMPONENT24))
+    target.attach_renderbuffer(color, attachment=gl.GL_COLOR_ATTACHMENT0)
+    target.attach_renderbuffer(depth, attachment=gl.GL_DEPTH_ATTACHMENT)
+    target.bind()
+    gl.glViewport(0, 0, width, height)
+    try:
+        yield
+    finally:
+        target.unbind()
+        for each in (target, color, depth):
+            each.delete()
+
+
+def read_pixels(width: int, height: int) -> Array:
+    """What has been drawn, as rows of red, green, blue and alpha from the bottom up."""
+    pixels = np.empty((height, width, 4), np.uint8)
+    gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    return pixels
+
+
 class Layer:
     """One vertex list, and so one draw call."""
 
@@ -86,7 +124,7 @@ class Layer:
         self._list: Any = None
 
     def buffers(self, count: int, uv: Array | None = None) -> tuple[Array, Array]:
-        """The positions and colors of `count` vertices, to fill. Ask anew each frame: asking is what uploads them."""
+        """Positions and colors of `count` vertices, to fill. Ask anew each frame: asking uploads them."""
         if self._list is None or not self._list.count * 0.8 - 600 <= count <= self._list.count:
             self.delete()
             room = (count + count // 16) // 6 * 6 + 6
@@ -98,7 +136,7 @@ class Layer:
         positions[count:] = 0  # triangles with no area
         return positions[:count], np.ctypeslib.as_array(self._list.colors).view(np.uint32)[:count]
 
-    def show(self, positions: Array, colors: Array) -> None:
+    def show(self, positions: Array, colors: Any) -> None:
         """`colors` is red, green, blue and alpha: one row for all, or one for each vertex."""
         into_positions, into_colors = self.buffers(len(positions))
         into_positions[:], into_colors.view(np.uint8).reshape(-1, 4)[:] = positions, colors

@@ -35,7 +35,7 @@ _LEVEL = np.empty(0, np.float32)
 
 
 class RenderSystem(System):
-    """Fills buffers in a pyglet Batch, for the game's own `batch.draw()`. With no batch it makes one, `.batch`.
+    """Fills buffers in a pyglet Batch, for the game's own `batch.draw()`. Given none, it makes `.batch`.
 
     `image` is a pyglet image to draw each boid with, facing right, a diameter long, and times the
     boid's color if `tint`. `scale` makes boids look larger than they are, and may be changed at any time.
@@ -69,15 +69,23 @@ class RenderSystem(System):
             self._mesh = np.zeros((6, store.dims), np.float32)
             self._mesh[:, :2] = (2 * QUAD - 1) * (1, texture.height / texture.width)
             self._uv = np.reshape(texture.tex_coords, (4, 3))[[0, 1, 2, 0, 2, 3], :2]
-        self._grid = Layer(self.batch, self._group, 0, store.dims, lines=True)
+        self._grid = Layer(self.batch, self._group, -1, store.dims, lines=True)
         self._obstacles = Layer(self.batch, self._group, 0, store.dims)
         self._boids = Layer(self.batch, self._group, 1, store.dims, texture=texture)
+        self._marks: list[Layer] = []
         self._seen: object = None
         self._shown: dict[tuple[Obstacle, int], tuple[Any, Any]] = {}
         self._space: object = None
 
+    def layer(self, order: int, lines: bool = False) -> Any:
+        """A layer for one's own marks: `.show(vertices, colors)`. Obstacles are at order 0 and boids at 1."""
+        from .gl import Layer
+
+        self._marks.append(Layer(self.batch, self._group, order, self.store.dims, lines))
+        return self._marks[-1]
+
     def detach(self) -> None:
-        for layer in (self._grid, self._obstacles, self._boids):
+        for layer in (self._grid, self._obstacles, self._boids, *self._marks):
             layer.delete()
 
     def run(self, store: Store) -> None:
