@@ -22,6 +22,7 @@ if __name__ == "__main__":
 
     # esper's current world belongs to the process, so each worker gets a process and one thread.
     local = {"host": "127.0.0.1", "dashboard_address": None}
+    local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # its status port: any free one
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
         results = dict(zip(WEIGHTS, client.gather(client.map(polarization, WEIGHTS)), strict=True))
     for weight, order in results.items():

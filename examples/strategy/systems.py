@@ -20,7 +20,7 @@ class Rule(esper.Processor):
 
 
 class Charging(Rule):
-    """A soldier leaves its slot for an enemy that is near but out of reach, and goes back when there is none."""
+    """A soldier with a short weapon leaves its slot for a near enemy, and goes back when there is none."""
 
     def process(self, dt):
         enemies = self.sim.nearest_enemies(within=CHARGE_WITHIN)

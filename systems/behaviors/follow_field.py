@@ -27,7 +27,7 @@ def _field(value: Any, name: str) -> Array:
 
 
 class FollowField(BuiltIn):
-    """`vectors[row][column]` is the way to go in that cell. The edge cells go on for ever, and a zero says nothing."""
+    """`vectors[row][column]` is the way to go there. Edge cells go on for ever, and a zero says nothing."""
 
     parameters: ClassVar = {
         "vectors": _field,

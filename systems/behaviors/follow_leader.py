@@ -14,7 +14,7 @@ _DAWDLING = 0.05  # of max_speed: a leader slower than this has no clear behind
 
 
 class FollowLeader(Aimed):
-    """Boids gather about `behind` from the leader: at its back while it moves, and on any side when it stops."""
+    """Boids keep about `behind` from the leader: at its back while it moves, on any side when it stops."""
 
     parameters: ClassVar = {"target": place, "behind": checks.positive}
 

@@ -28,7 +28,7 @@ def _path(value: Any, name: str) -> Array:
 
 
 class FollowPath(BuiltIn):
-    """Boids stay within about `width` of the line. At the end of one that is not a `loop`, they mill about."""
+    """Boids stay within about `width` of the line. At its end, unless it is a `loop`, they mill about."""
 
     parameters: ClassVar = {"points": _path, "width": checks.positive, "loop": checks.flag}
     points: Any

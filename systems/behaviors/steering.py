@@ -21,15 +21,15 @@ def units(vectors: Array) -> Array:
 
 
 def steer_along(boids: Boids, ways: Array, pace: Array | float = 1.0) -> Array:
-    """Reynolds's steering: the wanted velocity less the present one. `pace` is a share of each boid's max_speed."""
+    """Reynolds's steering: the wanted velocity less the present one. `pace` is a share of max_speed."""
     return np.asarray(
         (units(ways) * pace - boids.velocity / boids.max_speed[:, None]) * boids.max_accel[:, None]
     )
 
 
 def predicted(boids: Boids, offsets: Array, velocity: Array, lookahead: float) -> Array:
-    """From each boid to where a mover, now at `offsets`, will be when the two could meet, but not too far ahead."""
-    # Counting the mover's own approach keeps the guess from passing the boid, which would turn it the wrong way.
+    """From each boid to where a mover at `offsets` will be when they could meet, but not too far ahead."""
+    # Counting the mover's approach keeps the guess from passing the boid and turning it the wrong way.
     closing = boids.max_speed[:, None] + np.maximum(-(units(offsets) @ velocity), 0)[:, None]
     return np.asarray(offsets + velocity * np.minimum(lengths(offsets) / closing, lookahead))
 
