@@ -133,6 +133,8 @@ class Binder:
         for row, components in zip(rows.tolist(), carried, strict=True):
             flock, rank = components[FlockMember]._values()
             recruits.setdefault(flock, []).append((row, rank))
+        for flock, pairs in recruits.items():
+            store.enlist(np.array([row for row, _ in pairs]), flock, np.array([rank for _, rank in pairs]))
         handles = [
             [
                 self._adopt(entity, c[kind], key)
@@ -147,8 +149,6 @@ class Binder:
             else:
                 esper.add_component(entity, headings[index])
         self._register(entities, rows, keys, [*handles, headings])
-        for flock, pairs in recruits.items():
-            store.enlist(np.array([row for row, _ in pairs]), flock, np.array([rank for _, rank in pairs]))
 
     def _unshared(self, entity: int, handle: Handle) -> Handle:
         """One component given to several boids: each after the first gets a copy."""

@@ -19,7 +19,7 @@ SMALLEST = 1e-6
 
 
 def finite(value: Any, name: str) -> float:
-    if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.ndim(value):
+    if isinstance(value, str | bytes | bool) or not hasattr(value, "__float__") or np.ndim(value):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not -LARGEST <= value <= LARGEST:
         raise ValueError(f"{name} must be a finite number within ±{LARGEST:g}, not {value!r}")
@@ -72,6 +72,10 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
     """An (n, dims) array of our own."""
     wanted = f"{name} must be a list of points of {dims or '2 or 3'} numbers each"
     try:
+        if not isinstance(values, np.ndarray):
+            values = list(values)
+            if any(isinstance(row, str) for row in values):
+                raise TypeError("it holds text")
         result = np.array(
             values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C"
         )

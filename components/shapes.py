@@ -138,18 +138,13 @@ class Diamond(_BuiltIn):
 
 @dataclass(frozen=True)
 class Vee(_BuiltIn):
-    """Two arms trailing from a leader, like geese."""
+    """Two arms trailing from a leader, like geese. An even number is led by two."""
 
     def offsets(self, count: int) -> Array:
-        index = np.arange(count)
-        rank = (index + 1) // 2
-        side = np.where(index % 2, 1.0, -1.0)
-        if count % 2 == 0:
-            side[-1:] = 0  # a last rank of one is centered
-        offsets = np.column_stack([-rank, side * rank]) * math.sqrt(0.5)
-        if count == 2:
-            offsets[1, 0] = -1
-        return np.asarray(offsets * self._step)
+        place = np.arange(count) + count % 2
+        back = place // 2 * math.sqrt(0.5)
+        aside = (back + (0 if count % 2 else 0.5)) * np.where(place % 2, -1, 1)
+        return np.column_stack([-back, aside]) * self._step
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def nearest(store: Store, point: checks.VectorLike, within: float | None, flock:
 
 
 def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> dict[int, int]:
-    near, boids = Boids(store).neighbors(within, k=1, among="enemies"), store.boids
+    reach = None if within is None else max(checks.not_negative(within, "within"), checks.SMALLEST)
+    near, boids = Boids(store).neighbors(reach, k=1, among="enemies"), store.boids
     asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
     return dict(
         sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True))

@@ -29,7 +29,6 @@ from ecsflock.systems import (
     Ground,
     Pipeline,
     SyncSystem,
-    System,
     check_obstacle,
     drawn_positions,
     obstacles_in_world,
@@ -109,8 +108,7 @@ class Simulation:
             return
         with esper_tables.in_world(self._world):
             self._clear()
-            for system in list(self._pipeline.systems()):
-                self._pipeline.remove(system)
+            self._pipeline.clear()
         self._closed = True
 
     def _clear(self) -> None:
@@ -162,6 +160,11 @@ class Simulation:
     @property
     def world(self) -> str:
         return self._world
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """Seeded and saved with the simulation, so that game logic which draws from it repeats too."""
+        return self._store.rng
 
     # Flocks and boids
 
@@ -277,11 +280,16 @@ class Simulation:
             raise TypeError(
                 f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one"
             )
-        vars(system).update(options)
-        with esper_tables.in_world(self._world):
-            self._pipeline.add(
-                system, None if priority is None else checks.whole(priority, "priority", -(2**31))
-            )
+        priority = None if priority is None else checks.whole(priority, "priority", -(2**31))
+        before = dict(vars(system))
+        try:
+            vars(system).update(options)
+            with esper_tables.in_world(self._world):
+                self._pipeline.add(system, priority)
+        except BaseException:
+            vars(system).clear()
+            vars(system).update(before)
+            raise
         return system
 
     def remove(self, system: esper.Processor) -> None:
@@ -297,8 +305,8 @@ class Simulation:
     @property
     def timings(self) -> dict[str, float]:
         """The seconds that each system took when it last ran, by name."""
-        names = (system.name for system in self.systems if isinstance(system, System))
-        return {name: self._store.timings.get(name, 0.0) for name in names}
+        with esper_tables.in_world(self._world):
+            return {name: self._store.timings.get(name, 0.0) for name in self._pipeline.names()}
 
     def watch(self, entity: int | None) -> None:
         """Record each rule's acceleration on one boid, from the next step on, in `forces`."""

@@ -226,6 +226,8 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
                 again = match_exactly(here, offsets)
                 offsets, choice = offsets[again], choice[again]
         table.position[rows] = to_world(store, index, offsets)
+        arms = table.position[rows] - anchors.center[index]
+        anchors.low[index], anchors.high[index] = arms.min(axis=0), arms.max(axis=0)
         if ground := ground_of(store):
             alone |= ~ground.sees(store.boids.position[rows], table.position[rows], anchors.radius[index])
 
@@ -262,8 +264,12 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
             store, index, np.median((table.offset[rows] - offsets)[placed], axis=0)
         )
     world_offsets = to_world(store, index, offsets) - anchors.center[index]
-    anchors.center[index] = within_edges(store, anchors.center[index], world_offsets, anchors.radius[index])
-    anchors.low[index], anchors.high[index] = world_offsets.min(axis=0), world_offsets.max(axis=0)
+    inward, ground = (
+        within_edges(store, anchors.center[index], world_offsets, anchors.radius[index]),
+        ground_of(store),
+    )
+    if not ground or ground.sees(anchors.center[index, None], inward[None], anchors.radius[index])[0]:
+        anchors.center[index] = inward
     if mend and flock.plan.reported:  # or the whole block would shuffle back by the shift
         anchors.goal[index] = anchors.center[index]
     return _places_now(store, flock, rows)

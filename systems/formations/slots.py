@@ -145,7 +145,9 @@ def _place_slots(
         pull = shortest(space, before - boids.position[row])
         gap, spacing = length(pull), anchors.spacing[k]
         step = shortest(space, after - before)
-        carry = step * (1 / dt if length(step) > 1e-8 * spacing else 0.0)  # rounding must not stir those at rest
+        carry = step * (
+            1 / dt if length(step) > 1e-8 * spacing else 0.0
+        )  # rounding must not stir those at rest
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
         in_place = (

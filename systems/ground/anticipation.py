@@ -13,14 +13,17 @@ from ecsflock.components import (
     GoalTable,
     Role,
     Table,
+    Vector,
     Vectors32,
     anywhere,
+    direction,
     dot,
     filled,
     greater,
     in_shares,
     inline,
     kernel,
+    left_of,
     length,
     lesser,
     limit,
@@ -31,9 +34,6 @@ from ecsflock.components import (
     single,
     spread,
     turned,
-    Vector,
-    direction,
-    left_of,
 )
 
 from ..behavior import Behavior
@@ -46,6 +46,7 @@ _KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
 _EAGERNESS = 1.3  # between them, two boids dodge a little more than they must
 _AT_REST = 3.0  # how much more readily a resting boid makes way
 _SWIRL, _MOST_SWIRL = 4.0, 1.3  # radians
+_BACKING_OFF = 1.9  # radians: past a right angle, so that a locked crowd loosens
 
 
 class Intentions(Table):
@@ -120,7 +121,14 @@ def _intend(
 
 @kernel
 def _dodge(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, start: int, stop: int
+    boids: BoidTable,
+    goals: GoalTable,
+    plans: Intentions,
+    grid: Grid,
+    dt: float,
+    out: Vectors32,
+    start: int,
+    stop: int,
 ) -> None:
     """Each lane is one boid of a group, as in the neighbor pass."""
     runs, space = new_runs(), grid.cells.space
@@ -215,8 +223,8 @@ def _with_right_of_way(
 ) -> Vector:
     """Hemmed in from both sides, or getting nowhere, a boid bears right. That turns a crush into a roundabout."""
     wanted, speed = plans.wanted[row], boids.max_speed[row]
-    angle = _SWIRL * (effort - length(dodge)) / speed
+    angle = min(_SWIRL * (effort - length(dodge)) / speed, _MOST_SWIRL)
     if boids.role[row] >= Role.SLOT:
-        angle += max(goals.stalled[row] - 0.3, 0.0)
+        angle = max(angle, min(2 * (goals.stalled[row] - 0.2), _BACKING_OFF))
         angle *= goals.remaining[row] > 4 * boids.radius[row]
-    return limit(dodge, speed) + turned(wanted, direction(wanted, -min(angle, _MOST_SWIRL))) - wanted
+    return limit(dodge, speed) + turned(wanted, direction(wanted, -angle)) - wanted

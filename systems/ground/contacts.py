@@ -1,7 +1,7 @@
 """Contacts: solid bodies never overlap.
 
 Each pair that could touch within the step may close only by its gap. Pairs are relaxed in turn, so
-that a crowd slides and pushes; any pair that still would overlap after that is stopped.
+that a crowd slides and pushes; any pair that still would overlap after that is slowed.
 """
 
 from typing import Any
@@ -20,7 +20,6 @@ from ecsflock.components import (
     Store,
     Vectors,
     dot,
-    filled,
     in_shares,
     inline,
     kernel,
@@ -201,11 +200,21 @@ def _resolve(
         if worst < 0.05 * _SKIN:
             break
 
-    stopped = True
-    while stopped:
-        stopped = False
+    _hold_back(boids, first, second, normals, limits)
+
+
+@inline
+def _hold_back(boids: BoidTable, first: Ints32, second: Ints32, normals: Vectors, limits: Array) -> None:
+    """Slow whoever would still overlap. Speeds only fall, which keeps clear of walls; in the end they are cut to zero."""
+    rounds, slowed = 0, True
+    while slowed:
+        rounds, slowed = rounds + 1, False
         for pair in range(len(first)):
-            i, j, normal = first[pair], second[pair], normals[pair]
-            if _approach(boids, i, normal) - _approach(boids, j, normal) > max(limits[pair], 1e-9):
-                row = i if _approach(boids, i, normal) > -_approach(boids, j, normal) else j
-                boids.velocity[row], stopped = filled(normal, 0.0), True
+            i, j = first[pair], second[pair]
+            by_i, by_j = _approach(boids, i, normals[pair]), -_approach(boids, j, normals[pair])
+            excess = by_i + by_j - max(limits[pair], 1e-9)
+            if excess > 0:
+                kept = max(0.995 - excess / (max(by_i, 0.0) + max(by_j, 0.0)), 0.0) if rounds < 40 else 0.0
+                boids.velocity[i] *= kept if by_i > 0 else 1.0
+                boids.velocity[j] *= kept if by_j > 0 else 1.0
+                slowed = True

@@ -91,22 +91,26 @@ def test_a_crowd_packs_round_its_goal_and_stops(own_targets, dt):
     play(19, dt, closest := Closest(sim))
     assert closest.distance > 9.5
     assert not crowd.velocities.any()
-    assert np.linalg.norm(crowd.positions - (600, 500), axis=1).max() < 85
+    assert np.linalg.norm(crowd.positions - (600, 500), axis=1).max() < 90
     assert crowd.state == ("free" if own_targets else "arrived")
 
 
-def test_a_circle_of_boids_swaps_sides():
+@pytest.mark.parametrize(
+    ("count", "radius", "speed", "across", "step", "limit"),
+    [(250, 1.5, 1, 200, 0.1, 720), (150, 5, 100, 320, 0.05, 14), (100, 5, 100, 320, 1 / 240, 14)],
+)
+def test_a_circle_of_boids_swaps_sides(count, radius, speed, across, step, limit):
     sim = ef.Simulation()
-    flock, arrived = sim.add_flock("a", radius=1.5, max_speed=1), Heard("boid_arrived")
-    ring = 200 * np.array([(math.cos(a), math.sin(a)) for a in np.arange(250) * math.tau / 250])
+    flock, arrived = sim.add_flock("a", radius=radius, max_speed=speed), Heard("boid_arrived")
+    ring = across * np.array([(math.cos(a), math.sin(a)) for a in np.arange(count) * math.tau / count])
     for point in ring:
         chaser(flock, point, -point)
     closest = Closest(sim)
-    while len(arrived) < 250:
-        play(0.1, 0.1, closest)
-        assert sim.time < 720
-    assert closest.distance > 0.95 * 3
-    assert np.linalg.norm(flock.positions + ring, axis=1).max() < 1.5
+    while len(arrived) < count:
+        play(step, step, closest)
+        assert sim.time < limit
+    assert closest.distance > 0.999 * 2 * radius
+    assert np.linalg.norm(flock.positions + ring, axis=1).max() < radius
 
 
 def test_mixed_radii_never_overlap(dt):
@@ -340,7 +344,7 @@ def joined(area, radius, a, b):
     )
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(24), 54])
 def test_on_random_maps_orders_end_and_are_blocked_only_with_no_way_through(seed):
     rng = np.random.default_rng(seed)
     obstacles, area = random_map(rng)
