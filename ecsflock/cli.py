@@ -8,14 +8,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from . import __version__
 
-_LONGEST_RUN = 86_400  # seconds
+if TYPE_CHECKING:
+    from .simulation import Simulation
+
+_LONGEST_RUN, _LOG_EVERY = 86_400, 2  # seconds
 _SCENARIO = Argument(help="A scenario file, or a name from `ecsflock list`.", metavar="SCENARIO")
 
 app = typer.Typer(
@@ -59,11 +62,29 @@ def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
             nonlocal told
             bar.update(task, completed=done, total=total)
             elapsed = bar.tasks[0].elapsed or 0.0
-            if not console.is_terminal and elapsed > told + 2:
+            if not console.is_terminal and elapsed > told + _LOG_EVERY:
                 told = elapsed
                 print(f"{label}: {done / total:.0%} ({done:,} of {total:,})", file=sys.stderr)
 
         yield update
+
+
+@contextmanager
+def _behaviors_from(path: Path | None, sim: "Simulation") -> Iterator[None]:
+    """With no window to show it in, a mistake in the file ends the command."""
+    from .demo.behavior_file import BehaviorFile
+
+    file = BehaviorFile(path, sim) if path else None
+    if file:
+        file.reload_if_saved()
+        if file.mistake:
+            raise ValueError(file.mistake)
+    try:
+        yield
+    except Exception as error:
+        if file and file.take_blame(error):
+            raise ValueError(file.mistake.splitlines()[0]) from error
+        raise
 
 
 @app.callback()
@@ -100,7 +121,7 @@ def demo(
     from .scenarios import build
 
     print(f"There is no display, so {scene.title!r} plays without a window.", flush=True)
-    with build(scene) as sim, _progress("Playing") as progress:
+    with build(scene) as sim, _behaviors_from(behavior, sim), _progress("Playing") as progress:
         report = play_to_the_end(sim, scene, progress)
     print(report.as_text())
 

@@ -141,3 +141,33 @@ def test_without_the_extra_the_demo_names_it(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "imgui_bundle", None)
     done = command("maze")
     assert done.code == 1 and 'pip install ".[demo]"' in done.err
+
+
+@pytest.mark.parametrize(
+    ("steer", "code", "printed"),
+    [
+        ("return (0, 900)", 0, "center (0, 9"),
+        ("return 1 / 0", 1, "ecsflock: rules.py, line 4: ZeroDivisionError"),
+        ("return (", 1, "ecsflock: rules.py, line 4: SyntaxError"),
+    ],
+)
+def test_with_no_display_a_behavior_file_still_acts(steer, code, printed, command, monkeypatch, tmp_path):
+    monkeypatch.setattr(display, "has_display", lambda: False)
+    (tmp_path / "rules.py").write_text(
+        f"import ecsflock\nclass Gale(ecsflock.Behavior):\n  def steer(self, boids):\n    {steer}"
+    )
+    (tmp_path / "one.toml").write_text('[[flocks]]\nname = "a"\npositions = [[0, 0]]\nrules.cruise = false')
+    done = command("one.toml", "--behavior", "rules.py")
+    assert done.code == code and printed in done.out + done.err
+
+
+def test_with_a_display_the_window_is_given_the_scenario_and_the_file(command, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr(display, "has_display", lambda: True)
+    monkeypatch.setattr(cli, "find_spec", lambda name: True)
+    window = SimpleNamespace(run_window=lambda scenario, file: opened.append((scenario, file and file.name)))
+    monkeypatch.setitem(sys.modules, "ecsflock.demo.app", window)
+    (tmp_path / "rules.py").touch()
+    for arguments in ([], ["maze"], ["demo", "maze"], ["--behavior", "rules.py"]):
+        assert command(*arguments).code == 0
+    assert opened == [("opening", None), ("maze", None), ("maze", None), ("opening", "rules.py")]

@@ -1,18 +1,19 @@
-"""Reading, building and exporting scenario files."""
+"""Reading scenario files, and building from them."""
+
+# ruff: noqa: F811  (fixtures are imported)
 
 import codecs
-import math
 import re
-import tomllib
 from pathlib import Path
 
 import esper
 import numpy as np
 import pytest
-from helpers import play, position, settle
+from helpers import play, position
+from scenario_files import SQUAD, file, load, positions_after_a_while  # noqa: F401
 
 import ecsflock as ef
-from ecsflock.scenarios import ScenarioError, build, export, read, shipped
+from ecsflock.scenarios import ScenarioError, read
 
 EXAMPLE = """\
 [world]
@@ -26,36 +27,6 @@ count = 60
 formation = { shape = "wedge", spacing = 20 }
 orders = [{ to = [900, 400] }]
 """
-SQUAD = """\
-[[flocks]]
-name = "red"
-count = 4
-at = [0, 0]
-formation = "square"
-"""
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="scene.toml"):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return path
-
-    return write
-
-
-@pytest.fixture
-def load(file):
-    return lambda text, **options: ef.Simulation.from_scenario(file(text), **options)
-
-
-def positions_after_a_while(sim):
-    with sim:
-        for _ in range(20):
-            sim.step()
-        return np.array(sim.boids.position)
 
 
 def test_a_file_gives_the_same_run_as_the_calls_that_it_stands_for(load):
@@ -95,7 +66,7 @@ def test_a_file_as_people_save_it_gives_the_same_run(saved, file, load):
         ("spacing = 20", "spacing = -1", "flocks[0].formation", "spacing must be positive"),
         ('"wrap"', '"warp"', "world.edges", "did you mean 'wrap'"),
         ("60", "60.5", "flocks[0].count", "whole number"),
-        ("60", "true", "flocks[0].count", "true or false"),
+        ("60", "true", "flocks[0].count", "must be a number"),
         ("60", '"60"', "flocks[0].count", "must be a number"),
         ("60", "1e9", "flocks[0].count", "1,000,000"),
         ("60", "60\nradius = nan", "flocks[0].radius", "finite"),
@@ -114,6 +85,8 @@ def test_a_file_as_people_save_it_gives_the_same_run(saved, file, load):
         ("}]", '}]\n[[behaviors]]\nkind = "seek"', "behaviors[0].target", "missing"),
         ("}]", '}]\n[[behaviors]]\nkind = "seek"\ntarget = "rd"', "behaviors[0]", "did you mean 'red'"),
         ("}]", '}]\n[[behaviors]]\nkind = "os.system"', "behaviors[0].kind", "the choices are seek"),
+        ('"wedge"', '"along", points = ["00", "99"]', "flocks[0].formation.points[0]", "finite numbers"),
+        ("60", "60\nbody = { radius = true }", "flocks[0].body.radius", "must be a number"),
         ("}]", '}]\n[[obstacles]]\nshape = "circle"\ncenter = [1, 2]\nradius = 0', "obstacles[0]", "radius"),
     ],
 )
@@ -250,82 +223,6 @@ def test_orders_for_a_flock_that_is_gone_are_dropped(load):
     sim.remove_flock("red")
     play(0.2)
     assert not sim.flocks
-
-
-class Mingle(ef.Behavior):
-    def steer(self, boids):
-        return None
-
-
-def test_tuned_settings_export_to_a_file_that_loads_to_the_same(load):
-    sim = ef.Simulation((900, 600), "wrap", seed=5)
-    sim.dt = 1 / 30
-    red = sim.add_flock('red "é"', color="#11223344", max_speed=61.5, turn="fixed", solid=False, team=3)
-    red.formation = ef.Ring(spacing=31, outward=True)
-    sim.spawn(red, 12, at=(200, 200))
-    red.move_to((500, 200), speed=40)
-    red.move_to((500, 400), facing=1.0, queue=True)
-    blue = sim.add_flock("blue", color="white", view_angle=math.pi)
-    sim.spawn(blue, 7)
-    blue.patrol([(10, 10), (90, 90)])
-    sim.add(ef.Evade(red, radius=80), flocks=blue, name="fear")
-    sim.add(ef.FollowField(np.ones((2, 3, 2)), 50))
-    sim.add(Mingle())
-    red.rules["separation"].weight, red.rules["alignment"].enabled = 1.7, False
-    blue.rules["fear"].weight, blue.rules["mingle"].weight = 3, 0.25
-    for obstacle in ef.Circle((9, 9), 4), ef.Wall((0, 5), (5, 0), 2), ef.TileMap(np.eye(2), 9, (700, 9)):
-        sim.add_obstacle(obstacle)
-
-    again = load(export(sim), world="again")
-    again.add(Mingle())
-    assert (again.size, again.edges, again.dt) == (sim.size, "wrap", 1 / 30)
-    for name, flock in sim.flocks.items():
-        twin = again.flocks[name]
-        assert (twin.settings, twin.formation, twin.count) == (flock.settings, flock.formation, flock.count)
-        assert (twin.plan.legs, twin.plan.loops) == (flock.plan.legs, flock.plan.loops)
-        assert repr(twin.rules) == repr(flock.rules)
-    assert list(map(repr, again.obstacles.values())) == list(map(repr, sim.obstacles.values()))
-    fear = next(system for system in again.systems if system.name == "fear")
-    assert (fear.target, fear.radius, fear.chosen_flocks) == (red.name, 80, [again.flocks["blue"]])
-    assert tomllib.loads(export(again))["world"]["seed"] == 5
-
-
-@pytest.mark.parametrize("name", shipped())
-def test_a_shipped_scene_exports_to_the_same_run(name, load):
-    scenario = read(name)
-    sim = build(scenario)
-    text = export(sim, scenario)
-    expected = positions_after_a_while(sim)
-    np.testing.assert_array_equal(positions_after_a_while(load(text)), expected)
-
-
-def test_an_export_keeps_timed_orders_and_takes_up_an_order_given_by_hand(file, load):
-    scenario = read(file(SQUAD + "orders = [{ to = [50, 0], radius = 4 }, { time = 30, release = true }]"))
-    red = (sim := build(scenario)).flocks["red"]
-    settle(red)
-    red.radius = 6
-    with load(export(sim, scenario), world="again") as again:
-        assert (again.flocks["red"].radius, again.flocks["red"].center) == (6, (0, 0))
-    red.move_to((0, 70))
-    orders = tomllib.loads(export(sim, scenario))["flocks"][0]["orders"]
-    assert orders == [{"to": [0, 70]}, {"time": 30, "release": True}]
-
-
-def test_an_export_without_its_scenario_keeps_each_members_target(load):
-    sim = ef.Simulation.from_scenario("circle-swap", world="first")
-    expected = positions_after_a_while(load(export(sim)))
-    np.testing.assert_array_equal(positions_after_a_while(sim), expected)
-
-
-def test_a_shape_of_ones_own_is_not_silently_left_out_of_an_export():
-    class Dot(ef.Shape):
-        def offsets(self, count):
-            return np.zeros((count, 2))
-
-    sim = ef.Simulation()
-    sim.add_flock("red", formation=Dot())
-    with pytest.raises(ValueError, match="cannot export Dot"):
-        export(sim)
 
 
 def test_every_file_in_the_manual_loads(load):

@@ -7,7 +7,7 @@ import esper
 import numpy as np
 import tomli_w
 
-from ecsflock.components import Body, Flock, FlockMember, Kinematic, Obstacle, Target, esper_tables
+from ecsflock.components import SETTINGS, Body, Flock, FlockMember, Kinematic, Obstacle, Target, esper_tables
 from ecsflock.systems import Behavior, BuiltIn
 
 from ..models import MODELS
@@ -41,7 +41,7 @@ def export(sim: Simulation, scenario: Scenario | None = None) -> str:
                 "size": sim.size,
                 "edges": sim.edges,
                 "model": sim.model,
-                "seed": cast(np.random.SeedSequence, sim.boids.rng.bit_generator.seed_seq).entropy,
+                "seed": cast(np.random.SeedSequence, sim.rng.bit_generator.seed_seq).entropy,
                 "dt": None if sim.dt == 1 / 60 else sim.dt,
                 "time_scale": scenario.world.time_scale,
             },
@@ -181,20 +181,23 @@ def _traits(sim: Simulation, entity: int) -> Toml:
 
 def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[Toml]:
     """The scenario's orders. One that the flock has been given since replaces those at the start."""
-    timetable = stated.timetable if stated else []
+    timetable, moves = stated.timetable if stated else [], list[Toml]()
     later = [_stated(order) | {"time": time} for time, order in timetable if time]
+    # What the first orders changed is now among the flock's own keys, perhaps tuned since. So only
+    # later rounds make those changes.
+    for first in (_stated(order) for time, order in timetable if not time):
+        changes = {key: first.pop(key) for key in list(first) if key in [*Changes.model_fields, *SETTINGS]}
+        if changes and stated and stated.repeat:
+            later.append(changes | {"time": stated.repeat})
+        if first.keys() - {"time"}:
+            moves.append(first)
     given = [order for time, order in timetable if time <= sim.time]
-    points = {point for order in given for point in [order.to, *(order.patrol or [])]}
     if flock.waypoints:
-        is_scripted = points.issuperset(flock.waypoints) and any(order.to or order.patrol for order in given)
+        points = {point for order in given for point in [order.to, *(order.patrol or [])]}
+        is_scripted = points.issuperset(flock.waypoints)
     else:
         is_scripted = any(order.halt or order.release for order in given)
-    if not is_scripted:
-        return _standing_order(sim, flock) + later
-    # What the opening orders changed is now among the flock's own keys, perhaps tuned since.
-    opening = [order for time, order in timetable if not time and order.moves]
-    changes = {key for order in opening for key in [*Changes.model_fields, *order.settings]}
-    return [{k: v for k, v in _stated(order).items() if k not in changes} for order in opening] + later
+    return (moves if is_scripted else _standing_order(sim, flock)) + later
 
 
 def _standing_order(sim: Simulation, flock: Flock) -> list[Toml]:

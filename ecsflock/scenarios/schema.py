@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PrivateAttr, ValidationInfo
 from pydantic import model_validator as validator
 
-from ecsflock.components import EDGES, OBSTACLES, SETTINGS, SHAPES, Body, Space, checks
+from ecsflock.components import EDGES, OBSTACLES, SETTINGS, SHAPES, Space, checks
 from ecsflock.systems import BEHAVIORS, check_obstacle
 
 from ..models import MODELS
-from .values import BadValue, Catalog, Recipe, accept, checked_by, known_keys, spelled, under
+from .values import BadValue, Catalog, Recipe, checked_by, known_keys, spelled, under
 
 MOST_BOIDS, MOST_FLOCKS, MOST_OBSTACLES, MOST_BEHAVIORS, MOST_ORDERS = 1_000_000, 5_000, 20_000, 200, 10_000
 MOST_CUSTOM_RULES = 200
@@ -29,23 +29,19 @@ def _in_world(check: Any) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def _point(value: Any, name: str, dims: int) -> checks.Point:
-    return accept(partial(checks.point, dims=dims), value, name)
-
-
 def _points(value: Any, name: str, dims: int) -> list[checks.Point]:
     if not isinstance(value, list) or not value:
         raise ValueError(f"{name} must be a list of points, not {value!r}")
     points = []
     for number, point in enumerate(value):
         with under(number):
-            points.append(_point(point, f"each point in {name}", dims))
+            points.append(checks.point(point, f"each point in {name}", dims))
     return points
 
 
 def _one_or_each(value: Any, name: str, dims: int) -> Any:
     each = isinstance(value, list) and value and isinstance(value[0], list)
-    return (_points if each else _point)(value, name, dims)
+    return (_points if each else checks.point)(value, name, dims)
 
 
 def _targets(value: Any, name: str, dims: int) -> Any:
@@ -74,7 +70,7 @@ def _behavior(value: Any, name: str, dims: int) -> Recipe:
     values = behavior.values
     if not isinstance(values.get("target", ""), str):  # an entity's number would mean nothing in a file
         with under("target"):
-            _point(values["target"], "target, unless it is a flock's name,", dims)
+            checks.point(values["target"], "target, unless it is a flock's name,", dims)
     if isinstance(values.get("flocks"), str):
         values["flocks"] = [values["flocks"]]
     flocks = values.get("flocks", [])
@@ -99,9 +95,16 @@ def _seed(value: Any, name: str) -> int:
 
 
 def _body(value: Any, name: str) -> dict[str, Any]:
-    values = known_keys(value, BODY_KEYS)
-    Body(**values)
-    return values
+    return _settings(known_keys(value, BODY_KEYS))
+
+
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    settings = {}
+    for key, value in given.items():
+        with under(key):
+            word = value.strip().lower() if isinstance(value, str) and key != "team" else value
+            settings[key] = SETTINGS[key].check(word, key)
+    return settings
 
 
 Number = Annotated[float, checked_by(checks.finite)]
@@ -109,7 +112,7 @@ Positive = Annotated[float, checked_by(checks.positive)]
 NotNegative = Annotated[float, checked_by(checks.not_negative)]
 Flag = Annotated[bool, checked_by(checks.flag)]
 Name = Annotated[str, checked_by(_name)]
-Point = Annotated[checks.Point, _in_world(_point)]
+Point = Annotated[checks.Point, _in_world(checks.point)]
 Points = Annotated[list[checks.Point], _in_world(_points)]
 
 
@@ -206,12 +209,7 @@ class Changes(Table):
     @classmethod
     def _fields_from(cls, table: Any) -> dict[str, Any]:
         fields = known_keys(table, [*(key for key in cls.model_fields if key != "settings"), *SETTINGS])
-        settings = {}
-        for key in [key for key in fields if key in SETTINGS]:
-            value = fields.pop(key)
-            with under(key):
-                word = value.strip().lower() if isinstance(value, str) and key != "team" else value
-                settings[key] = accept(SETTINGS[key].check, word, key)
+        settings = _settings({key: fields.pop(key) for key in list(fields) if key in SETTINGS})
         return fields | {"settings": settings}
 
 
@@ -270,8 +268,8 @@ class FlockTable(Spawn, Changes):
     @validator(mode="after")
     def _check_repeat(self) -> Self:
         last = max((time for time, _ in self.timetable), default=0.0)
-        if self.repeat is not None and self.repeat <= last:
-            raise BadValue(f"repeat must be longer than the time of the last order, {last:g} s", "repeat")
+        if self.repeat is not None and self.repeat < last:
+            raise BadValue(f"repeat must be at least the time of the last order, {last:g} s", "repeat")
         return self
 
 

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import PlainValidator
 
 from ecsflock.components import checks
 
-T = TypeVar("T")
 Key = tuple[str | int, ...]
+_DEEPEST = 3  # lists within a list: a 3D flow field has the most
 _LONGEST_REASON = 400  # errors quote the value, which may be megabytes long
 
 
@@ -48,19 +48,10 @@ def under(*key: str | int) -> Iterator[None]:
         raise BadValue(error.args[0] if isinstance(error, KeyError) else str(error), *key) from None
 
 
-def accept(check: Callable[[Any, str], T], value: Any, name: str) -> T:
-    """Python counts true as 1, but in a file it is a mistake."""
-    result = check(value, name)
-    parts = value if isinstance(value, list) else [value]
-    if not isinstance(result, bool) and any(isinstance(part, bool) for part in parts):
-        raise ValueError(f"{name} cannot be true or false")
-    return result
-
-
 def checked_by(check: Callable[[Any, str], Any]) -> PlainValidator:
     def validate(value: Any, info: Any) -> Any:
         with under():
-            return accept(check, value, info.field_name)
+            return check(value, info.field_name)
 
     return PlainValidator(validate)
 
@@ -91,6 +82,16 @@ def known_keys(table: Any, keys: Iterable[str]) -> dict[str, Any]:
     return result
 
 
+def _check_numbers(values: list[Any], name: str, depth: int = 0) -> None:
+    """NumPy would take "12" or true for a number."""
+    for number, value in enumerate(values):
+        if isinstance(value, list) and depth < _DEEPEST:
+            with under(number):
+                _check_numbers(value, name, depth + 1)
+        elif type(value) not in (int, float) or not abs(value) <= checks.LARGEST:
+            raise BadValue(f"{name} must hold finite numbers, not {value!r:.60}", number)
+
+
 @dataclass(frozen=True)
 class Catalog:
     """Classes by name. In a file, one is a table of its name, under `tag`, and its arguments."""
@@ -113,8 +114,9 @@ class Catalog:
         for key, parameter in parameters.items():
             if key not in given and parameter.default is parameter.empty:
                 raise BadValue(f"this key is missing; {name} needs it", key)
-            if isinstance(given.get(key), bool) and not isinstance(parameter.default, bool):
-                raise BadValue(f"{key} cannot be true or false", key)
+            if isinstance(given.get(key), list) and key != "blocked":  # tiles may be text, or true and false
+                with under(key):
+                    _check_numbers(given[key], key)
         return Recipe(self, name, {key: value for key, value in given.items() if key != self.tag})
 
     def parameters(self, name: str) -> Mapping[str, inspect.Parameter]:
