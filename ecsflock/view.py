@@ -14,7 +14,7 @@ from .simulation import Simulation
 BACKGROUND, FLOOR, GRID, BORDER = (11, 14, 20), (17, 22, 32), (25, 32, 46), (48, 60, 84)
 OBSTACLE = (74, 85, 110)
 _MARGIN = 1.04
-_FEWEST_PIXELS = 1.3  # of a boid's radius: a smaller one would flicker out of sight
+_FEWEST_PIXELS = 0.9  # of a boid's radius: a smaller one would flicker out of sight
 _CLOSEST, _FARTHEST = 2000.0, 0.2  # zooms
 _GRID_CELLS = 16
 

@@ -73,6 +73,17 @@ def after_frame(flip):
     return flip_and_answer
 
 
+def without_multisampling(config):
+    """Like a graphics card that has none. In software it takes most of a frame."""
+
+    def ask_for(**wishes):
+        if "samples" in wishes:
+            raise pyglet.window.NoSuchConfigException
+        return config(**wishes)
+
+    return ask_for
+
+
 def listen():
     for line in sys.stdin:
         questions.put(line)
@@ -80,7 +91,7 @@ def listen():
 
 
 if __name__ == "__main__":
-    scenario, behavior_file, dpi = sys.argv[1:]
+    scenario, behavior_file, dpi, smooth = sys.argv[1:]
     for each in WIDGETS.split():
         note_place(each)
     for each in ("text_unformatted", "text_colored", "separator_text"):
@@ -89,5 +100,7 @@ if __name__ == "__main__":
         dpi
     )  # Xvfb has no desktop to set it
     pyglet.window.Window.flip = after_frame(pyglet.window.Window.flip)
+    if not smooth:
+        pyglet.gl.Config = without_multisampling(pyglet.gl.Config)
     threading.Thread(target=listen, daemon=True).start()
     run_window(scenario, Path(behavior_file) if behavior_file else None)

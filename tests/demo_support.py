@@ -48,7 +48,7 @@ def running(command, **options):
 
 
 @contextmanager
-def open_demo(folder, scenario="opening", behavior_file="", scale=1):
+def open_demo(folder, scenario="opening", behavior_file="", scale=1, smooth=False):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool (Debian: apt install xvfb xdotool)")
     screen = f"{1400 * scale}x{1000 * scale}x24"
@@ -57,7 +57,14 @@ def open_demo(folder, scenario="opening", behavior_file="", scale=1):
     ) as server:
         env = environment(DISPLAY=f":{int(server.stdout.readline())}")
         need_gl(env)
-        driver = [sys.executable, ROOT / "tests/demo_driver.py", scenario, behavior_file, str(96 * scale)]
+        driver = [
+            sys.executable,
+            ROOT / "tests/demo_driver.py",
+            scenario,
+            behavior_file,
+            str(96 * scale),
+            "yes" * smooth,
+        ]
         # The pointer starts in the middle of the screen, which would be over the world.
         subprocess.run(["xdotool", "mousemove", "0", "0"], env=env, check=True)
         with running(driver, env=env, cwd=folder) as process:
@@ -65,7 +72,7 @@ def open_demo(folder, scenario="opening", behavior_file="", scale=1):
 
 
 class Demo:
-    """Points are in the window's units from its top left. Each action returns once the demo has taken it in."""
+    """Points are in the window's units from its top left. An action returns once the demo has seen it."""
 
     def __init__(self, process, env, scale, folder):
         self.process, self._env, self._scale, self.folder = process, env, scale, folder

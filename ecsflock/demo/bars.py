@@ -48,10 +48,11 @@ def _at_the_right(*wordings: str) -> None:
     imgui.dummy((0, 0))
 
 
-def show_messages(scene: Scene, controls: Controls, area: Area) -> None:
+def show_messages(scene: Scene, controls: Controls, area: Area) -> Area:
+    """Returns the part of the area that is below them."""
     mistakes = [text for text in (scene.failure, scene.behavior_file and scene.behavior_file.mistake) if text]
     if not (mistakes or scene.notice or controls.next_scene):
-        return
+        return area
     width = min(area.width - 2 * _GAP, 520)
     with theme.pane("messages", area.left + _GAP, area.top + _GAP, width, area.height / 2, shrink=True):
         if controls.next_scene:
@@ -64,3 +65,5 @@ def show_messages(scene: Scene, controls: Controls, area: Area) -> None:
             theme.words(scene.notice, theme.TEXT)
             if imgui.button("Dismiss"):
                 scene.notice = ""
+        taken = imgui.get_window_height() + _GAP
+    return area._replace(top=area.top + taken, height=area.height - taken)

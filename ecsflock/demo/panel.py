@@ -54,7 +54,7 @@ class Panel:
         imgui.text_colored(theme.tint(theme.ACCENT), "ecsflock")
         imgui.pop_font()
         field()
-        current = titled(scene.source) if scene.source in self._scenes else scene.scenario.title  # type: ignore[arg-type]
+        current = titled(scene.source) if scene.source in self._scenes else scene.scenario.title
         if picked := theme.pick("##scene", current, {name: titled(name) for name in self._scenes}):
             self._controls.next_scene = picked
         theme.words(scene.scenario.description)

@@ -77,7 +77,7 @@ class Scene:
 
     def toggle_enemy(self) -> None:
         sim = self.sim
-        if self.enemy in sim.flocks.values():
+        if self.enemy is not None and self.enemy in sim.flocks.values():
             sim.remove_flock(self.enemy)
             self.enemy = None
             return

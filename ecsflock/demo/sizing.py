@@ -30,7 +30,17 @@ class Sizing:
         if afresh:
             self._sim.spawn(flock, count, at=self._in_world(center), facing=flock.heading)
         elif count > flock.count:
-            self._sim.spawn(flock, count - flock.count, at=None if self._sim.size else flock.center)
+            more = count - flock.count
+            self._sim.spawn(flock, more, at=self._entrance(flock, more))
+
+    def _entrance(self, flock: Flock, count: int) -> Array | None:
+        """Newcomers to a formation start just behind it; others start anywhere."""
+        if flock.formation is None:
+            return None if self._sim.size else np.array(flock.center)
+        forward = np.array([math.cos(flock.heading), math.sin(flock.heading), 0.0])[: self._sim.dims]
+        offsets = flock.store.space.shortest(flock.positions - flock.center)
+        gap = 4 * flock.radius * (1 + math.sqrt(count))
+        return np.asarray(flock.center + forward * ((offsets @ forward).min(initial=0) - gap))
 
     def make_room(self) -> None:
         """Grow the world if a new formation needs it. Never shrink it, for boids are on their way."""
@@ -59,6 +69,8 @@ class Sizing:
             return
         centers = {flock: self._relative_center(flock) for flock in sim.flocks.values() if flock.count}
         sim.size = self._base * growth
+        for flock in sim.flocks.values():
+            _scale_orders(flock, factor)
         for flock, center in centers.items():
             if flock.formation is None:
                 sim.boids.columns.position[sim.boids.of(flock)] *= factor
@@ -72,6 +84,18 @@ class Sizing:
 
     def _in_world(self, relative: Array) -> Array:
         return np.asarray(relative * np.array(self._sim.size or 1))
+
+
+def _scale_orders(flock: Flock, factor: float) -> None:
+    legs = list(flock.plan.legs)
+    if not legs or any(isinstance(leg.goal, int) for leg in legs):
+        return
+    goals = [np.multiply(leg.goal, factor) for leg in legs]
+    if flock.plan.loops:
+        flock.patrol(goals, legs[0].speed)
+        return
+    for number, (leg, goal) in enumerate(zip(legs, goals, strict=True)):
+        flock.move_to(goal, leg.facing, leg.speed, queue=number > 0)
 
 
 def _delete(entities: list[int]) -> None:

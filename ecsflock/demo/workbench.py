@@ -78,9 +78,8 @@ class Workbench:
         scene.advance(min(io.delta_time, self._longest_advance()))
         inspection = inspect(scene.sim, scene.watched)
         self._overlays.show(inspection)
-        self._cards.show(area, inspection)
+        self._cards.show(bars.show_messages(scene, controls, area), inspection)
         bars.show_status(scene, controls, area)
-        bars.show_messages(scene, controls, area)
         imgui.render()
 
         scene.view.draw(self._window)

@@ -42,7 +42,7 @@ class _State(graphics.Group):
         self._program, self._texture, self._depth = program, texture, depth
 
     # pyglet merges equal groups, and by default all of one class and order are equal.
-    __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def set_state(self) -> None:
         self._program.use()

@@ -130,7 +130,7 @@ def _cross(a: Any, b: Any) -> Any:
 
 
 @inline
-def _shaded(color: int, brightness: float) -> int:
+def _shaded(color: Any, brightness: float) -> Any:
     level = int(256 * brightness)
     return (
         (color & 0xFF000000)
