@@ -71,7 +71,7 @@ def test_the_dask_sweep_finds_that_alignment_makes_order(output):
     pytest.importorskip("distributed")
     found = dict(map(numbers, output("dask_sweep.py").splitlines()))
     assert list(found) == [0, 0.1, 0.3, 1]
-    assert found[1] > 0.8 > found[0]
+    assert found[1] > found[0] + 0.3
 
 
 def test_the_pygame_game_adopts_the_library_in_under_ten_lines():

@@ -75,6 +75,19 @@ def test_a_games_processors_run_once_a_frame_at_any_speed(auto, scale):
     assert (sim.time, place.x) == pytest.approx((scale / 2, 100 + 30 * scale))
 
 
+@pytest.mark.parametrize("auto", [True, False])
+@pytest.mark.parametrize("priority", [ef.Phase.STEER, ef.Phase.REPORT, 0])
+def test_a_processor_given_to_the_simulation_runs_once_a_step(auto, priority):
+    sim, counts = ef.Simulation(auto=auto), []
+    steps = sim.add(Frames(), priority)
+    for sim.time_scale in 1, 0, 8:
+        if not auto:
+            sim.advance(1 / 60)
+        esper.process()
+        counts.append(steps.count)
+    assert counts == [1, 1, 9]
+
+
 def test_advance_gives_the_same_run_at_every_frame_rate():
     def run(frames):
         with ef.Simulation(size=(600, 400), seed=3, auto=False) as sim:

@@ -31,19 +31,19 @@ class SpriteSystem(System):
 
     def run(self, store: Store) -> None:
         store.sync()
-        wearers: list[tuple[int, Any]] = [
-            pair for pair in esper.get_component(self._kind) if pair[0] in store.key_of
-        ]
-        rows = store.rows_by_key[[store.key_of[entity] for entity, _ in wearers]]
-        headings = store.boids.heading[rows]
+        everyone: list[tuple[int, Any]] = esper.get_component(self._kind)
+        worn = {store.key_of[entity]: component for entity, component in everyone if entity in store.key_of}
+        rows = store.rows_by_key[list(worn)]
+        places, headings = drawn_positions(store)[rows, :2], store.boids.heading[rows]
         clockwise = np.degrees((self._points or 0.0) - np.arctan2(headings[:, 1], headings[:, 0]))
-        for (_, sprite), (x, y), degrees in zip(
-            wearers, drawn_positions(store)[rows, :2].tolist(), clockwise.tolist(), strict=True
-        ):
-            if self._attribute:
-                sprite = getattr(sprite, self._attribute)
-            sprite.position = (x, y, *sprite.position[2:])
+        for holder, (x, y), degrees in zip(worn.values(), places.tolist(), clockwise.tolist(), strict=True):
+            sprite = getattr(holder, self._attribute) if self._attribute else holder
+            try:
+                sprite.position = (x, y, *sprite.position[2:])  # pyglet's has a depth, and arcade's has not
+            except AttributeError as error:
+                raise TypeError(
+                    f"SpriteSystem cannot move {sprite!r:.60}; it needs a pyglet or arcade sprite, "
+                    f"or the attribute of {self._kind.__name__} that holds one"
+                ) from error
             if self._points is not None:
-                setattr(
-                    sprite, "angle" if hasattr(sprite, "center_x") else "rotation", degrees
-                )  # arcade, or pyglet
+                setattr(sprite, "angle" if hasattr(sprite, "center_x") else "rotation", degrees)

@@ -1,6 +1,7 @@
 import json
 from textwrap import dedent
 
+import esper
 import pytest
 from programs import need_gl, run_python
 
@@ -55,3 +56,14 @@ def test_sprites_are_kept_on_their_boids_between_steps(library, turn, depth, tmp
 def test_a_sprite_in_place_of_its_class_is_refused():
     with pytest.raises(TypeError, match="class of a component"):
         ef.SpriteSystem(object())
+
+
+def test_a_component_that_is_no_sprite_is_named():
+    class Look:
+        pass
+
+    sim = ef.Simulation()
+    sim.add(ef.SpriteSystem(Look))
+    esper.add_component(sim.spawn(sim.add_flock("flock"), 1)[0], Look())
+    with pytest.raises(TypeError, match="the attribute of Look that holds one"):
+        esper.process()
