@@ -15,6 +15,8 @@ from .compiled.columns import (
     Vector,
     Vectors,
     Vectors32,
+    copy_offset,
+    on_stack,
 )
 from .compiled.geometry import (
     TINY,
@@ -183,6 +185,7 @@ __all__ = [
     "checks",
     "clamp",
     "compile_kernels",
+    "copy_offset",
     "data",
     "direction",
     "dot",
@@ -201,6 +204,7 @@ __all__ = [
     "length",
     "lesser",
     "limit",
+    "on_stack",
     "pick",
     "point_or_entity",
     "put",

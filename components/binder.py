@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .store import Store
 
 _ESSENTIAL: tuple[type[Handle], ...] = (Position, Velocity, FlockMember)
-_ON_EVERY_BOID = (*_ESSENTIAL, Heading)
+_ON_EVERY_BOID: tuple[type[Handle], ...] = (*_ESSENTIAL, Heading)
 _AUDITED_A_STEP = 256
 _PATIENCE = 30  # steps for which a FlockMember may wait for the rest of its boid
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))

@@ -23,6 +23,7 @@ _FIELD_KINDS = {
     "int": ("int64", _integer),
     "bool": ("bool", checks.flag),
 }
+_TAKEN = ("dims", "buffers", "address")  # by Table
 kinds: dict[str, type[Data]] = {}  # by class name, which is how a save refers to them
 
 
@@ -34,10 +35,10 @@ class DataTable(Table):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # So that `boids[Fear].level = x` fills the column and does not just rebind a name.
-        if name in self.layouts:
-            getattr(self, name)[...] = value
-        else:
+        if name.startswith("_") or name in _TAKEN:
             super().__setattr__(name, value)
+        else:
+            getattr(self, checks.one_of(name, self.layouts, f"field of {type(self).__name__}"))[...] = value
 
     def blank(self, buffer: Array, name: str, rows: Any) -> None:
         buffer[rows] = self.defaults.get(name, 0)
@@ -62,11 +63,7 @@ class Data(Handle):
             label, kind = f"{cls.__name__}.{name}", getattr(hint, "__name__", hint)
             if kind not in _FIELD_KINDS:
                 raise TypeError(f"{label} must be a float, an int or a bool, not {hint}")
-            if (
-                name.startswith("_")
-                or hasattr(DataTable, name)
-                or name in ("present", "dims", "buffers", "address")
-            ):
+            if name.startswith("_") or hasattr(DataTable, name) or name in ("present", *_TAKEN):
                 raise TypeError(f"{label}: that name is taken; choose another")
             dtype, cls._checks[name] = _FIELD_KINDS[kind]
             layouts[name], cls._defaults[name] = (
@@ -86,6 +83,13 @@ class Data(Handle):
             checks.one_of(name, self._checks, f"field of {owner}"): value for name, value in named.items()
         }
         self._loosen([check(given[name], f"{owner}.{name}") for name, check in self._checks.items()])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not hasattr(
+            type(self), name
+        ):  # a slip of the keys would otherwise be kept, and never seen by a behavior
+            raise AttributeError(checks.unknown(name, self._checks, f"field of {type(self).__name__}"))
+        super().__setattr__(name, value)
 
     def _read(self) -> list[Any]:
         buffers, row = self._home.table(self._table).buffers, self._row()

@@ -32,7 +32,7 @@ class Handle:
             counts[type(self)] -= 1
 
     def _values(self) -> list[Any]:
-        return self._home if self._key == LOOSE else self._read()  # type: ignore[no-any-return]
+        return self._home if self._key == LOOSE else self._read()
 
     def _row(self) -> int:
         return self._home.row_of[self._key]  # type: ignore[no-any-return]

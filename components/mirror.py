@@ -21,6 +21,8 @@ class Mirror:
     """For one class with x and y (and z, in 3D). Whichever side changed is copied; the game's write wins."""
 
     def __init__(self, store: Store, kind: type) -> None:
+        if issubclass(kind, tuple) or getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
+            raise TypeError(f"cannot mirror {kind.__name__}: its x and y cannot be written")
         self._store, self._kind = store, kind
         self._axes = "xyz"[: store.dims]
         self._values = attrgetter(*self._axes)
@@ -75,4 +77,10 @@ class Mirror:
         self._keys = np.array([store.key_of[entity] for entity in entities], np.int64)
 
     def _checked(self, components: list[Any]) -> Any:
-        return checks.points(list(map(self._values, components)), self._kind.__name__, self._store.dims)
+        try:
+            values = list(map(self._values, components))
+        except AttributeError as error:
+            raise TypeError(
+                f"mirror({self._kind.__name__}) needs the attributes {', '.join(self._axes)}: {error}"
+            ) from None
+        return checks.points(values, self._kind.__name__, self._store.dims)

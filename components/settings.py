@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
@@ -95,6 +95,6 @@ class Settings:
 SETTINGS: dict[str, Setting[Any]] = {n: s for n, s in vars(Settings).items() if isinstance(s, Setting)}
 
 
-def checked(settings: dict[str, Any]) -> dict[str, Any]:
+def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
     known = ((checks.one_of(name, SETTINGS, "flock setting"), value) for name, value in settings.items())
     return {name: None if value is None else SETTINGS[name].check(value, name) for name, value in known}

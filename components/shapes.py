@@ -144,7 +144,7 @@ class Vee(_BuiltIn):
         place = np.arange(count) + count % 2
         back = place // 2 * math.sqrt(0.5)
         aside = (back + (0 if count % 2 else 0.5)) * np.where(place % 2, -1, 1)
-        return np.column_stack([-back, aside]) * self._step
+        return np.asarray(np.column_stack([-back, aside]) * self._step)
 
 
 @dataclass(frozen=True)
@@ -255,7 +255,7 @@ class Along(_BuiltIn):
 
     def offsets(self, count: int) -> Array:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
-        return self.places(count) @ np.array([[cos, -sin], [sin, cos]])
+        return np.asarray(self.places(count) @ np.array([[cos, -sin], [sin, cos]]))
 
 
 @dataclass(frozen=True)

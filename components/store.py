@@ -40,16 +40,16 @@ class Cells:
 class Census(NamedTuple):
     """What is true of all the boids, so that systems with nothing to do can say so at once."""
 
-    alike: bool  # one flock, one team, and all see all round
-    enemies: bool
-    slots: bool
-    targets: bool
-    free: bool
-    fixed: bool
-    solid: bool
-    by_priority: bool
-    typical_perception: float
-    largest_radius: float
+    alike: bool = False  # one flock, one team, and all see all round
+    enemies: bool = False
+    slots: bool = False
+    targets: bool = False
+    free: bool = False
+    fixed: bool = False
+    solid: bool = False
+    by_priority: bool = False
+    typical_perception: float = 1.0
+    largest_radius: float = 1.0
 
 
 class Store:
@@ -245,7 +245,7 @@ class Store:
     def census(self) -> Census:
         boids, flocks = self.boids, self.flocks
         if not len(boids):
-            return Census(*[False] * 8, 1.0, 1.0)  # type: ignore[call-arg, arg-type]
+            return Census()
         living = flocks.count > 0
         roles = int(np.bitwise_or.reduce(np.left_shift(1, boids.role, dtype=np.uint8)))
         enemies = bool(boids.team.min() != boids.team.max())

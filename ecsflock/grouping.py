@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ecsflock.components import Array, Body, BodyTable, Flock, Store
+from ecsflock.systems import Behavior, Pipeline
 
 
 def rows_of(store: Store, entities: Iterable[int]) -> Array:
@@ -31,6 +32,9 @@ def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
     flock.plan.temporary = True
     for rule, original in main.rules.items():
         flock.rules[rule].weight, flock.rules[rule].enabled = original.weight, original.enabled
+    for system in store.shared[Pipeline].systems():
+        if isinstance(system, Behavior) and main in system.chosen_flocks:
+            system.flocks = [*(each for each in system.chosen_flocks if each.index >= 0), flock]
     for number, source in enumerate(flocks):
         _keep_bodies(store, rows[source_of == number], source, flock)
     store.enlist(rows, flock, store.boids.rank[rows])

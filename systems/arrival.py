@@ -93,6 +93,7 @@ def _arrive(
             gave_up = hopeless or (
                 has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius))
             )
+            gave_up |= goals.stalled[row] > _STUCK and remaining < 0.2 * radius
             if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
                 goals.resting[row], goals.rest_offset[row], boids.velocity[row] = (
                     True,

@@ -103,7 +103,7 @@ class Behavior(System):
             return result
         try:
             with np.errstate(over="ignore"):
-                array = np.asarray(result, dtype)
+                array: Array = np.asarray(result, dtype)
         except (TypeError, ValueError):
             raise TypeError(f"{who} returned {result!r:.60}; expected an array of accelerations") from None
         if array.shape not in (shape, shape[1:]):
@@ -152,6 +152,8 @@ class Behavior(System):
 
 
 def _resolved(store: Store, flocks: Iterable[Flock | str] | Flock | str) -> list[Flock]:
+    if not isinstance(flocks, Flock | Iterable):
+        raise TypeError(f"flocks must be a flock, its name, or a list of those, not {flocks!r}")
     listed = [flocks] if isinstance(flocks, Flock | str) else flocks
     return [flock if isinstance(flock, Flock) else store.roster[flock] for flock in listed]
 

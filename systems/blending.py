@@ -1,5 +1,7 @@
 """Turning the step's steering into a change of velocity, within each boid's limits."""
 
+import math
+
 import numpy as np
 
 from ecsflock.components import (
@@ -20,7 +22,7 @@ from ecsflock.components import (
 
 from .system import Phase, System
 
-_JUST_UNDER = 1 - 3e-7  # so that rounding in float32 cannot carry an acceleration past its limit
+_JUST_UNDER = np.float32(1 - 4e-7)  # so that rounding in float32 cannot carry anything past its limit
 
 
 class BlendSystem(System):
@@ -38,11 +40,10 @@ class BlendSystem(System):
 def _accelerate(boids: BoidTable, steering: Vectors32, dt: float) -> None:
     for row in range(len(boids)):
         before = boids.velocity[row]
-        after = limit(
-            before
-            + filled(before, dt) * limit(steering[row], np.float32(boids.max_accel[row] * _JUST_UNDER)),
-            boids.max_speed[row],
-        )
+        after = before + filled(before, dt) * limit(steering[row], boids.max_accel[row] * _JUST_UNDER)
+        speed2, most = dot(after, after), boids.max_speed[row]
+        trim = most * _JUST_UNDER / math.sqrt(np.float32(speed2))  # twice as fast in float32
+        after *= trim if speed2 > np.float64(most) * most else np.float32(1)
         boids.velocity[row] = after if boids.role[row] == Role.FREE else before
 
 

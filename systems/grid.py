@@ -13,29 +13,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecsflock.components import (
-    LANES,
     Array,
     Flags,
-    Floats32,
     Ints32,
     Space,
     Vector,
     Vectors,
-    filled,
     floored,
     greater,
     height,
     inline,
     kernel,
     lesser,
-    routine,
-    shortest,
     wrapped,
 )
 
 MOST_CANDIDATES = 768  # past this many, a boid looks at an even sample of those around it
 _THINNESS = 4  # cells along x for each cell's width
 _MOST_STRIPS = 256
+_SAMPLED = 7  # the bounds of a large crowd come from every seventh boid
+_STRAYS = 8
 _EVERYONE = np.empty(0, bool)
 ANY_STRIP = -1
 
@@ -65,8 +62,17 @@ class Grid(NamedTuple):
 
 def build_grid(space: Space, positions: Array, width: float, include: Array = _EVERYONE) -> Grid:
     count = len(positions)
+    most_buckets = 1 << (4 * count + 4096).bit_length()
     low, high = ((0.0,) * space.dims, space.size) if space.wraps else _bounds_in_cells(positions, width)
-    cells = _plan(space, low, high, width, 1 << (4 * count + 4096).bit_length())
+    cells = _plan(space, low, high, width, most_buckets)
+    if cells.mask >= 0 and not space.wraps and count > 100 * _STRAYS:
+        # Perhaps only a few have strayed. If so, they can share the outermost cells.
+        trimmed = np.partition(positions[::_SAMPLED], (_STRAYS, -1 - _STRAYS), axis=0)[
+            [_STRAYS, -1 - _STRAYS]
+        ]
+        margin = 0.05 * (trimmed[1] - trimmed[0]) + 2 * width
+        low, high = _bounds_in_cells(np.array([trimmed[0] - margin, trimmed[1] + margin]), width)
+        cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
     grid = Grid(
         cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
     )
@@ -85,7 +91,7 @@ def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
     if len(positions):
         low = high = positions[0]
         for row in range(
-            0, len(positions), 1 if len(positions) < 4096 else 7
+            0, len(positions), 1 if len(positions) < 4096 else _SAMPLED
         ):  # any left out join the edge cells
             low, high = lesser(low, positions[row]), greater(high, positions[row])
         corners[0], corners[1] = floored(low / width) * width, (floored(high / width) + 1.0) * width
@@ -94,7 +100,7 @@ def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
 @lru_cache(maxsize=32)
 def _plan(space: Space, low: Vector, high: Vector, width: float, most_buckets: int) -> Cells:
     extents = [max(top - bottom, 1e-9) for bottom, top in zip(low, high, strict=True)]
-    counts = [max(1, min(int(extent / width + 1e-9), 2**40)) for extent in extents]
+    counts = [max(1, min(int(extent / width + 1e-9), 2**28)) for extent in extents]
     counts[0] *= _THINNESS
     per_cell = tuple(count / extent for count, extent in zip(counts, extents, strict=True))
     last, total = tuple(count - 1.0 for count in counts), math.prod(counts)
@@ -106,21 +112,23 @@ def _plan(space: Space, low: Vector, high: Vector, width: float, most_buckets: i
 
 
 @inline
-def _strip(y: int, z: int) -> Any:
+def _strip(y: Any, z: Any) -> Any:
     return np.int32((y + z * 46337) & 0x7FFFFFFF)
 
 
 @kernel
 def _sort(positions: Vectors, include: Flags, grid: Grid, bucket_of: Ints32) -> int:
     cells, starts = grid.cells, grid.starts
-    for row in range(len(positions)):
+    for row in range(len(positions)):  # alone in its loop, and in 32 bits, so that it vectorizes
         cell = (wrapped(cells.space, positions[row]) - cells.origin) * cells.per_cell
         cell = lesser(greater(cell, 0.0), cells.last)
-        y, z = int(cell[1]), int(height(cell))
-        bucket = (int(cell[0]) + y * cells.y_stride + z * cells.z_stride) & cells.mask
-        bucket_of[row] = bucket = cells.buckets if len(include) and not include[row] else bucket
+        x, y, z = np.int32(cell[0]), np.int32(cell[1]), np.int32(height(cell))
+        bucket_of[row] = (x + y * cells.y_stride + z * cells.z_stride) & cells.mask
         grid.strips[row] = _strip(y, z)
-        starts[bucket + 2] += 1
+    for row in range(len(include)):
+        bucket_of[row] = bucket_of[row] if include[row] else cells.buckets
+    for row in range(len(positions)):
+        starts[bucket_of[row] + 2] += 1
     total = 0
     for bucket in range(2, len(starts)):
         total += starts[bucket]
@@ -142,7 +150,7 @@ def _wrap_cell(cell: int, count: int) -> int:
     return cell - count if cell >= count else cell
 
 
-@routine
+@inline
 def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, int]:
     """Find the runs that hold every boid in a box. Returns how many runs, and how many boids in them."""
     cells = grid.cells
@@ -185,32 +193,3 @@ def in_strip(grid: Grid, row: int, strip: int) -> Any:
 @inline
 def sample_stride(candidates: int) -> int:
     return 1 if candidates <= MOST_CANDIDATES else -(-candidates // MOST_CANDIDATES)
-
-
-@inline
-def next_group(grid: Grid, positions: Vectors, reaches: Floats32, first: int, stop: int) -> Any:
-    """Take up to eight boids that stand together, from `first` in the sorted order.
-
-    Returns where the group stops, the corners of a box round all that they can reach, and whether that
-    box lies clear of wrapped edges. Offsets from its first boid are small enough for float32, and in
-    a wrapped world the image of another boid that is nearest to the first is right for all.
-    """
-    space, leader = grid.cells.space, grid.rows[first]
-    origin, reach = positions[leader], reaches[leader]
-    low, high, end = origin - reach, origin + reach, first + 1
-    farthest = filled(origin, 4 * grid.cells.width)
-    while end < min(first + LANES, stop):
-        row = grid.rows[end]
-        offset, own_reach = shortest(space, positions[row] - origin), reaches[row]
-        slack = farthest - abs(offset)
-        if space.wraps:
-            slack = lesser(slack, space.period * 0.5 - own_reach - abs(offset))
-        if grid.strips[row] != grid.strips[leader] or min(slack[0], slack[1], slack[len(slack) - 1]) <= 0:
-            break
-        low, high, end = (
-            lesser(low, origin + offset - own_reach),
-            greater(high, origin + offset + own_reach),
-            end + 1,
-        )
-    margin = lesser(low, space.period - high)
-    return end, low, high, not space.wraps or min(margin[0], margin[1], margin[len(margin) - 1]) > 0

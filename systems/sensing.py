@@ -1,30 +1,35 @@
 """The one neighbor pass, which leaves each boid's sums for the rules."""
 
+from typing import Any
+
 import numpy as np
 
 from ecsflock.components import (
     LANES,
-    Array,
     BoidTable,
     FlockTable,
     Sensed,
     Store,
+    anywhere,
+    copy_offset,
     dot,
     filled,
     greater,
     in_shares,
     inline,
     kernel,
+    on_stack,
     pick,
     put,
     root,
+    routine,
     scatter,
-    shortest,
     single,
     spread,
 )
 
-from .grid import Grid, build_grid, find_runs, in_strip, new_runs, next_group, sample_stride
+from .grid import Grid, build_grid, new_runs
+from .squads import gather_candidates, next_squad
 from .system import Phase, System
 
 _TOUCHING = 1e-5  # of the perception radius: any nearer, and two boids are at one point
@@ -51,84 +56,89 @@ def _sense(
     start: int,
     stop: int,
 ) -> None:
-    runs = new_runs()
+    """Each lane is one boid of a squad."""
+    zero = filled(grid.cells.origin, 0.0)
+    runs, rows = new_runs(), on_stack(np.int32(0))
+    offsets, velocities = on_stack(single(zero)), on_stack(single(zero))
     while start < stop:
-        end, low, high, inland = next_group(grid, boids.position, boids.perception_radius, start, stop)
-        found, candidates = find_runs(grid, low, high, runs)
-        stride = sample_stride(candidates)
-        sample = found, stride, (start + step) % stride if stride > 1 else 0
-        # The same sums either way: the constant lets LLVM drop the tests that cannot fail.
-        if alike and inland:
-            _sum_group(boids, flocks, grid, sensed, runs, sample, start, end, np.bool_(False))
+        end, here, low, high = next_squad(grid, boids.position, boids.perception_radius, start, stop)
+        count, stride = gather_candidates(
+            grid, boids.position, start, low, high, start + step, runs, rows, offsets
+        )
+        for index in range(count):
+            copy_offset(velocities, index, boids.velocity, rows[index], zero)
+        squad, candidates = (grid.rows, start, end, here), (count, stride, rows, offsets, velocities)
+        if alike:
+            _sense_alike(boids, flocks, sensed, squad, candidates)
         else:
-            _sum_group(boids, flocks, grid, sensed, runs, sample, start, end, np.bool_(True))
+            _sense_mixed(boids, flocks, sensed, squad, candidates)
         start = end
 
 
+# The same sums either way: a constant lets LLVM drop the tests that cannot fail.
+@routine
+def _sense_alike(boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: Any, candidates: Any) -> None:
+    _add_up(boids, flocks, sensed, squad, candidates, np.bool_(False))
+
+
+@routine
+def _sense_mixed(boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: Any, candidates: Any) -> None:
+    _add_up(boids, flocks, sensed, squad, candidates, np.bool_(True))
+
+
 @inline
-def _sum_group(
-    boids: BoidTable,
-    flocks: FlockTable,
-    grid: Grid,
-    sensed: Sensed,
-    runs: Array,
-    sample: tuple[int, int, int],
-    start: int,
-    end: int,
-    mixed: np.bool_,
+def _add_up(
+    boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: Any, candidates: Any, mixed: np.bool_
 ) -> None:
-    """Each lane is one boid of the group. Every candidate is shown to all of them at once."""
-    space, origin = grid.cells.space, boids.position[grid.rows[start]]
-    here = heading = zero = spread(filled(origin, 0.0))
-    sight = elbow = flock = team = view = count = pressure = spread(0.0)
+    order, start, end, here = squad
+    count, stride, rows, their_offsets, their_velocities = candidates
+    heading = offsets = velocities = crowding = threat = filled(here, 0.0)
+    sight = elbow = flock = team = view = mates = pressure = spread(0.0)
     for lane in range(LANES):
-        row = grid.rows[min(start + lane, end - 1)]
-        own = boids.position[row] - origin
-        here = put(here, lane, shortest(space, own) if mixed else own)
-        sight, elbow = (
-            put(sight, lane, boids.perception_radius[row]),
-            put(elbow, lane, boids.separation_radius[row]),
-        )
-        flock, team = put(flock, lane, boids.flock[row]), put(team, lane, boids.team[row])
-        heading, view = (
-            put(heading, lane, boids.heading[row]),
-            put(view, lane, flocks.view_cosine[boids.flock[row]]),
-        )
-    sight2, softening = sight * sight, sight * sight * _TOUCHING**2
-    per_sight2, per_elbow2 = 1.0 / sight2, 1.0 / (elbow * elbow)
-    view = view - (view == -1.0)  # all round: leave no blind spot to rounding
+        row = order[min(start + lane, end - 1)]
+        sight = put(sight, lane, boids.perception_radius[row])
+        elbow = put(elbow, lane, boids.separation_radius[row])
+        flock = put(flock, lane, boids.flock[row])
+        team = put(team, lane, boids.team[row])
+        heading = put(heading, lane, boids.heading[row])
+        view = put(view, lane, flocks.view_cosine[boids.flock[row]])
+    sight2, per_elbow2 = sight * sight, 1.0 / (elbow * elbow)
+    softening = pick(sight2, 0) * np.float32(_TOUCHING**2)
+    blind_spots = mixed and anywhere(view > -1.0)
+    view -= view == -1.0  # all round: leave no blind spot to rounding
 
-    offsets = velocities = crowding = threat = zero
-    found, stride, skip = sample
-    for run in range(found):
-        place = runs[run, 0] + skip
-        while place < runs[run, 1]:
-            other, place = grid.rows[place], place + stride
-            if not in_strip(grid, other, runs[run, 2]):
-                continue
-            there = boids.position[other] - origin
-            offset = single(shortest(space, there) if mixed else there) - here
-            distance2 = dot(offset, offset)
-            mate = friend = seen = distance2 < sight2
-            nearness = 1.0 / (distance2 + softening)
-            if mixed:
-                seen = seen & (dot(offset, heading) >= view * root(distance2))
-                mate, friend = seen & (flock == boids.flock[other]), seen & (team == boids.team[other])
-                threat += offset * ((seen & (team != boids.team[other])) * (nearness - per_sight2))
-            push = friend * greater(nearness - per_elbow2, 0.0)
-            count, pressure, crowding = count + mate, pressure + push, crowding + offset * push
-            offsets, velocities = offsets + mate * offset, velocities + mate * single(boids.velocity[other])
-        skip = place - runs[run, 1]
+    for index in range(count):
+        offset = their_offsets[index] - here
+        distance2 = dot(offset, offset) + softening
+        if blind_spots:  # what is behind is as good as out of range
+            distance2 += (dot(offset, heading) < view * root(dot(offset, offset))) * sight2
+        seen, nearness = distance2 < sight2, 1.0 / distance2
+        mate = friend = seen
+        if mixed:
+            other = rows[index]
+            mate, friend = seen & (flock == boids.flock[other]), seen & (team == boids.team[other])
+            threat += offset * ((seen & (team != boids.team[other])) * (nearness - 1.0 / sight2))
+        push, weight = friend * greater(0.0, nearness - per_elbow2), mate * spread(1.0)
+        mates += weight
+        offsets += offset * weight
+        velocities += their_velocities[index] * weight
+        crowding += offset * push
+        pressure += push
 
-    scale = np.float32(stride)
-    crowding, threat, piled = crowding * elbow * scale, threat * sight * scale, pressure * softening
+    mates = greater(mates * stride - 1.0, 0.0)  # each boid has counted itself
+    offsets, velocities = offsets * stride, velocities * stride
+    crowding, threat = crowding * (elbow * stride), threat * (sight * stride)
     for lane in range(end - start):
-        row = grid.rows[start + lane]
-        mates = max(pick(count, lane) * scale - 1, 0)  # each boid has counted itself
-        sensed.count[row], sensed.offset[row] = mates, pick(offsets, lane) * scale
-        sensed.velocity[row] = pick(velocities, lane) * scale - single(boids.velocity[row]) * (
-            mates > 0 or stride == 1
-        )
-        sensed.crowding[row], sensed.threat[row] = pick(crowding, lane), pick(threat, lane)
-        if pick(piled, lane) > 1.5:  # another is at its very point, in no direction: make one up
-            sensed.crowding[row] += scatter(origin, row + 1) / _TOUCHING
+        row = order[start + lane]
+        sensed.count[row] = pick(mates, lane)
+        sensed.offset[row] = pick(offsets, lane)
+        sensed.velocity[row] = pick(velocities, lane) - single(boids.velocity[row])
+        sensed.crowding[row] = pick(crowding, lane)
+        sensed.threat[row] = pick(threat, lane)
+    piled = pressure * softening
+    if stride > 1 or anywhere(piled > 1.5):
+        for lane in range(end - start):
+            row = order[start + lane]
+            sensed.velocity[row] *= sensed.count[row] > 0  # a sample may have missed it
+            if pick(piled, lane) > 1.5:  # another is at its very point, in no direction: make one up
+                sensed.crowding[row] += scatter(sensed.crowding[row], row + 1) / _TOUCHING

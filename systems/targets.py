@@ -62,7 +62,8 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
             targets.point[chasers], targets.key[chasers] = found[0], store.key_of.get(entity, 0)
             continue
         for chaser in store.boids.entity[chasers].tolist():
-            if esper.entity_exists(chaser) and esper.try_remove_component(chaser, Target):
+            if esper.entity_exists(chaser) and esper.has_component(chaser, Target):
+                esper.remove_component(chaser, Target)
                 store.events.append(("target_lost", chaser))
         targets.announced[chasers] = True  # it has not arrived
 

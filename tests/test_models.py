@@ -36,7 +36,7 @@ def test_classroom_agrees_with_its_formulas(dims):
 
 
 def scaled(vector, length):
-    return vector * (length / np.linalg.norm(vector))
+    return vector * (length / (np.linalg.norm(vector) or 1))
 
 
 def woodcock_step(positions, velocities, flocks):

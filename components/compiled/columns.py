@@ -8,13 +8,14 @@ import operator
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import config, from_dtype, types
 from numba.core import cgutils
 from numba.core.imputils import lower_builtin
 from numba.extending import NativeValue, models, register_model, type_callable, unbox
 from numpy.typing import NDArray
 
-from .values import VectorType
+from .values import VectorType, compiled_only, define
 
 
 class Layout(NamedTuple):
@@ -80,8 +81,8 @@ def _from_array(kind: ColumnType, value: Any, unboxer: Any) -> NativeValue:
     return NativeValue(column, is_error=builder.or_(native.is_error, gaps))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    row = context.cast(builder, values[1], signature.args[1], types.intp)
+def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    row = context.cast(builder, values[1], kinds[1], types.intp)
     if config.BOUNDSCHECK:
         cgutils.do_boundscheck(context, builder, row, builder.extract_value(values[0], 1))
     return builder.gep(builder.extract_value(values[0], 0), [row], inbounds=True)
@@ -100,7 +101,7 @@ def _is_column(kind: Any) -> bool:
 
 @lower_builtin(operator.getitem, ColumnType, types.Integer)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    item, address = signature.args[0].item, _address(context, builder, signature, values)
+    item, address = signature.args[0].item, _address(context, builder, signature.args, values)
     if not isinstance(item, VectorType):
         return context.unpack_value(builder, item, address)
     # Element by element: LLVM does not vectorize a loop that loads whole aggregates.
@@ -110,7 +111,7 @@ def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @lower_builtin(operator.setitem, ColumnType, types.Integer, types.Any)
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    item, address = signature.args[0].item, _address(context, builder, signature, values)
+    item, address = signature.args[0].item, _address(context, builder, signature.args, values)
     value = context.cast(builder, values[2], signature.args[2], item)
     if isinstance(item, VectorType):
         for axis, part in enumerate(cgutils.unpack_tuple(builder, value, item.dims)):
@@ -123,3 +124,40 @@ def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @lower_builtin(len, ColumnType)
 def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.extract_value(values[0], 1)
+
+
+STACK_ROWS = 1024
+on_stack = compiled_only(
+    "on_stack"
+)  # (example): a column of STACK_ROWS such values, gone when the kernel returns
+
+
+def _emit_on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = cgutils.alloca_once(builder, context.get_data_type(signature.args[0]), STACK_ROWS)
+    return make_column(
+        context, builder, signature.return_type, data, context.get_constant(types.intp, STACK_ROWS)
+    )
+
+
+define(on_stack, 1, ColumnType, _emit_on_stack)
+
+
+# (out, index, column, row, origin): `out[index] = column[row] - origin`, from float64 to float32. The same as
+# writing that out, but with a whole vector to an instruction, which LLVM does not find by itself.
+copy_offset = compiled_only("copy_offset")
+type_callable(copy_offset)(lambda _: lambda out, index, column, row, origin: types.none)
+
+
+@lower_builtin(copy_offset, ColumnType, types.Integer, ColumnType, types.Integer, VectorType)
+def _copy_offset(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    dims = signature.args[4].dims
+    wide, narrow = ir.VectorType(ir.DoubleType(), dims), ir.VectorType(ir.FloatType(), dims)
+    origin = wide(None)
+    for axis, part in enumerate(cgutils.unpack_tuple(builder, values[4], dims)):
+        origin = builder.insert_element(origin, part, ir.IntType(32)(axis))
+    to, source = (
+        _address(context, builder, signature.args[at : at + 2], values[at : at + 2]) for at in (0, 2)
+    )
+    offset = builder.fsub(builder.load(builder.bitcast(source, wide.as_pointer()), align=8), origin)
+    builder.store(builder.fptrunc(offset, narrow), builder.bitcast(to, narrow.as_pointer()), align=4)
+    return context.get_dummy_value()

@@ -138,7 +138,7 @@ def _choose(sign: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
 
 
-def _compiled_only(name: str) -> Callable[..., Any]:
+def compiled_only(name: str) -> Callable[..., Any]:
     def function(*arguments: Any) -> Any:
         raise TypeError(f"{name} can only be called inside a kernel")
 
@@ -146,20 +146,20 @@ def _compiled_only(name: str) -> Callable[..., Any]:
     return function
 
 
-lesser = _compiled_only("lesser")  # (a, b): the minimum, element by element
-greater = _compiled_only("greater")
-rounded = _compiled_only("rounded")
-floored = _compiled_only("floored")
-root = _compiled_only("root")
-dot = _compiled_only("dot")
-anywhere = _compiled_only("anywhere")  # (comparison of lanes): whether it holds in any
-spread = _compiled_only("spread")  # (number or vector): the same in every lane
-put = _compiled_only("put")  # (lanes, lane, value): a copy with one lane replaced
-pick = _compiled_only("pick")  # (lanes, lane): one lane's value
-filled = _compiled_only("filled")  # (vector, number): a vector of that kind, all of one number
-vector = _compiled_only("vector")  # (like, (x, y, z)): a vector of that kind; z is dropped in 2D
-height = _compiled_only("height")  # (vector): its z, or 0 in 2D
-single = _compiled_only("single")  # (vector): in float32
+lesser = compiled_only("lesser")  # (a, b): the minimum, element by element
+greater = compiled_only("greater")
+rounded = compiled_only("rounded")
+floored = compiled_only("floored")
+root = compiled_only("root")
+dot = compiled_only("dot")
+anywhere = compiled_only("anywhere")  # (comparison of lanes): whether it holds in any
+spread = compiled_only("spread")  # (number or vector): the same in every lane
+put = compiled_only("put")  # (lanes, lane, value): a copy with one lane replaced
+pick = compiled_only("pick")  # (lanes, lane): one lane's value
+filled = compiled_only("filled")  # (vector, number): a vector of that kind, all of one number
+vector = compiled_only("vector")  # (like, (x, y, z)): a vector of that kind; z is dropped in 2D
+height = compiled_only("height")  # (vector): its z, or 0 in 2D
+single = compiled_only("single")  # (vector): in float32
 
 for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     _each(getattr(operator, _name), 2, _instruction(_code))

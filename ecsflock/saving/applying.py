@@ -146,10 +146,10 @@ def _resume_behaviors(save: Save, store: Store, known: dict[int, int]) -> None:
             values["target"] = known.get(target)
         elif isinstance(target, str) and target not in store.roster:
             values["target"] = None
-        if record.name not in present:
+        if record.name not in present and not record.having:
             vars(behavior).update(values, name=record.name, flocks=record.flocks)
             pipeline.add(behavior, record.priority)
-        elif isinstance(present[record.name], type(behavior)):
+        elif isinstance(present.get(record.name), type(behavior)):
             vars(present[record.name]).update(values)
 
 

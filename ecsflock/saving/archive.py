@@ -32,6 +32,7 @@ class BehaviorRecord(Thing):
     name: str
     flocks: list[str] | None
     priority: int
+    having: bool  # limited to a component of the game's, so only the game can add it
 
 
 class DealRecord(_Record):

@@ -65,7 +65,7 @@ def capture(store: Store, model: str) -> bytes:
             largest_body=ground.largest_body,
             lattices=[(each.radius, each.born) for each in ground.lattices],
         ),
-        behaviors=[_behavior(s, arrays) for s in systems if kind_of(s, BEHAVIORS) and s.having is None],
+        behaviors=[_behavior(s, arrays) for s in systems if kind_of(s, BEHAVIORS)],
         tables=[table_name(type(table)) for table in tables],
         arrays=list(arrays),
     )
@@ -106,4 +106,5 @@ def _behavior(behavior: BuiltIn, arrays: dict[str, Array]) -> BehaviorRecord:
         if behavior.flocks is None
         else [flock.name for flock in behavior.chosen_flocks if flock.index >= 0],
         priority=behavior.priority,
+        having=behavior.having is not None,
     )

@@ -1,6 +1,6 @@
 """Reading a save and checking all of it, before anything is changed. Kernels trust the indices that they are given."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -37,7 +37,7 @@ from .archive import FlockRecord, unpack
 from .capture import CLOCK, DEAL, NOT_PLAIN, PENDING, table_name
 from .things import filled, rebuild_shape
 
-_TABLES = (
+_TABLES: tuple[type[Table], ...] = (
     BoidTable,
     BodyTable,
     GoalTable,
@@ -49,6 +49,7 @@ _TABLES = (
     BankTable,
     WanderTable,
 )
+T = TypeVar("T", bound=Table)
 
 
 class Save:
@@ -93,7 +94,7 @@ class Save:
                     f"it holds the component {name.removeprefix('data/')}; define or import that Data class first"
                 )
         self.tables = {known[name]: self._table(known[name], header.boids) for name in header.tables}
-        self.anchors: Any = self._table(AnchorTable, header.flock_rows)
+        self.anchors = self._table(AnchorTable, header.flock_rows)
         boids: Any = self.tables[BoidTable]
         indices = {flock.index for flock in header.flocks}
         _require(
@@ -141,7 +142,7 @@ class Save:
             all(self.shapes.keys() >= set(record.flocks or ()) for record in header.behaviors), "behaviors"
         )
 
-    def _table(self, kind: type[Table], rows: int) -> Table:
+    def _table(self, kind: type[T], rows: int) -> T:
         table = kind(self.space.dims, rows)
         for name, column in table.columns().items():
             if (saved := self.arrays.get(key := f"{table_name(kind)}/{name}")) is not None:

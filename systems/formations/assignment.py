@@ -114,6 +114,8 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
     _measure_members(store, flock, rows)
     if not plan.anchored:
         _drop_anchor(store, flock, rows)
+    if plan.legs and not anchors.ordered[index]:  # ordered while it had no members
+        store.roster.to_start.add(index)
     radius = float(anchors.radius[index])
     shape: Shape = flock.formation or Huddle(spacing=Huddle.SPACING_PER_RADIUS * radius)
     if isinstance(shape, Along) and plan.reshaped and not plan.legs:
@@ -191,8 +193,6 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     anchors.heading[index] = anchors.aim[index] = heading
     anchors.stage[index] = Stage.FORMING
     flock.plan.anchored = flock.plan.reshaped = True
-    if flock.plan.legs:
-        store.roster.to_start.add(index)
 
 
 def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None:
@@ -220,7 +220,7 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     if flock.plan.track is not None:
         alone |= ~placed | table.straggling[rows]
     else:
-        if anchors.at_rest_here[index] or not flock.plan.legs:
+        if (anchors.at_rest_here[index] or not flock.plan.legs) and not flock.frozen:
             offsets = move_blocked_slots(store, flock, offsets)
             if flock.plan.bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
                 again = match_exactly(here, offsets)

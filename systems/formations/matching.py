@@ -156,7 +156,8 @@ def repair(before: Array, slots: Array, spacing: float) -> Array | None:
     """
     from scipy.spatial import cKDTree
 
-    distance, nearest = cKDTree(slots, balanced_tree=False).query(before, distance_upper_bound=0.3 * spacing)
+    found = cKDTree(slots, balanced_tree=False).query(before, distance_upper_bound=0.3 * spacing)
+    distance, nearest = map(np.asarray, found)
     close = np.flatnonzero(np.isfinite(distance))
     stayers = close[np.unique(nearest[close], return_index=True)[1]]
     movers = np.setdiff1d(np.arange(len(before)), stayers)

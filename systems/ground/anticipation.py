@@ -27,10 +27,10 @@ from ecsflock.components import (
     length,
     lesser,
     limit,
+    on_stack,
     pick,
     put,
     root,
-    shortest,
     single,
     spread,
     turned,
@@ -39,7 +39,8 @@ from ecsflock.components import (
 from ..behavior import Behavior
 from ..blending import asked_velocity
 from ..boids import Boids
-from ..grid import Grid, build_grid, find_runs, in_strip, new_runs, next_group, sample_stride
+from ..grid import Grid, build_grid, new_runs
+from ..squads import gather_candidates, next_squad
 
 _MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
 _KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
@@ -130,17 +131,15 @@ def _dodge(
     start: int,
     stop: int,
 ) -> None:
-    """Each lane is one boid of a group, as in the neighbor pass."""
-    runs, space = new_runs(), grid.cells.space
+    """Each lane is one boid of a squad, as in the neighbor pass."""
+    runs, rows, offsets = new_runs(), on_stack(np.int32(0)), on_stack(single(grid.cells.origin))
     while start < stop:
-        end, low, high, _ = next_group(grid, boids.position, plans.sight, start, stop)
-        found, candidates = find_runs(grid, low, high, runs)
-        origin = boids.position[grid.rows[start]]
-        here = wanted = dodge = spread(filled(origin, 0.0))
+        end, here, low, high = next_squad(grid, boids.position, plans.sight, start, stop)
+        count, stride = gather_candidates(grid, boids.position, start, low, high, 0, runs, rows, offsets)
+        wanted = dodge = filled(here, 0.0)
         radius = sight = horizon = soonest = yields = team = number = effort = spread(0.0)
         for lane in range(LANES):
             row = grid.rows[min(start + lane, end - 1)]
-            here = put(here, lane, shortest(space, boids.position[row] - origin))
             wanted = put(wanted, lane, plans.wanted[row])
             radius = put(radius, lane, boids.radius[row])
             sight = put(sight, lane, plans.sight[row])
@@ -150,32 +149,26 @@ def _dodge(
             team = put(team, lane, boids.team[row])
             number = put(number, lane, row)
         gap = sight - radius
-        stride, skip = sample_stride(candidates), 0
-        for run in range(found):
-            place = runs[run, 0] + skip
-            while place < runs[run, 1]:
-                other, place = grid.rows[place], place + stride
-                if not in_strip(grid, other, runs[run, 2]):
-                    continue
-                offset = single(shortest(space, boids.position[other] - origin)) - here
-                distance = root(dot(offset, offset)) + (number == other) * sight  # so that none sees itself
-                touching = radius + boids.radius[other]
-                gap = lesser(gap, distance - touching)
-                closing = wanted - plans.expected[other]
-                approach, speed2 = dot(offset, closing), dot(closing, closing) + 1e-20
-                time = lesser(approach / speed2, horizon)
-                miss, needed = offset - closing * time, touching * _MARGIN
-                at_risk = (approach > 0.0) & (dot(miss, miss) < needed * needed) & (distance < sight)
-                if not anywhere(at_risk):
-                    continue
-                share = _share(yields, plans.yields[other], team == boids.team[other])
-                if boids.role[other] == Role.TARGET:
-                    share *= _other_goal(boids, goals, grid, other, start, end)
-                fading = lesser(4.0 - 4.0 * distance / sight, 1.0)
-                speed = at_risk * ((needed - root(dot(miss, miss))) * share * fading / greater(time, soonest))
-                miss += left_of(closing) * (touching * _KEEP_RIGHT / root(speed2))
-                dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-20)), effort + speed
-            skip = place - runs[run, 1]
+        for index in range(count):
+            other = rows[index]
+            offset = offsets[index] - here
+            distance = root(dot(offset, offset)) + (number == other) * sight  # so that none sees itself
+            touching = radius + boids.radius[other]
+            gap = lesser(gap, distance - touching)
+            closing = wanted - plans.expected[other]
+            approach, speed2 = dot(offset, closing), dot(closing, closing) + 1e-20
+            time = lesser(approach / speed2, horizon)
+            miss, needed = offset - closing * time, touching * _MARGIN
+            at_risk = (approach > 0.0) & (dot(miss, miss) < needed * needed) & (distance < sight)
+            if not anywhere(at_risk):
+                continue
+            share = _share(yields, plans.yields[other], team == boids.team[other])
+            if boids.role[other] == Role.TARGET:
+                share *= _other_goal(boids, goals, grid, other, start, end)
+            fading = lesser(4.0 - 4.0 * distance / sight, 1.0)
+            speed = at_risk * ((needed - root(dot(miss, miss))) * share * fading / greater(time, soonest))
+            miss += left_of(closing) * (touching * _KEEP_RIGHT / root(speed2))
+            dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-20)), effort + speed
         for lane in range(end - start):
             row = grid.rows[start + lane]
             plans.gap[row] = pick(gap, lane) if stride == 1 else 0.0

@@ -125,7 +125,7 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
         return 0.0
     if boids.role[row] >= Role.SLOT and goals.resting[row]:
         holds = boids.team[row] != boids.team[other] or _same_target(boids, goals, row, other)
-        return (0.001 if holds and gap >= 0 else 2.0) / boids.radius[row]
+        return float((0.001 if holds and gap >= 0 else 2.0) / boids.radius[row])
     return float(1 / boids.radius[row])
 
 

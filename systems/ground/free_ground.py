@@ -13,10 +13,10 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     """The offsets, with any that cannot be stood on moved."""
     index, ground = flock.index, ground_of(store)
     radius, points = float(store.anchors.radius[index]), to_world(store, index, offsets)
-    moved = points if flock.frozen else _off_fixed_boids(store, points, radius)
+    moved = _off_fixed_boids(store, points, radius) if store.census.fixed else points
     if ground and store.dims == 2:
         center = store.anchors.center[index]
-        fits = ground.has_room(moved, radius, ground.mapped)
+        fits = ground.has_room(moved, 1.03 * radius, ground.mapped)
         if not (fits.all() and ground.sees(moved, center[None], radius).all()):
             lattice = lattice_for(store, ground, radius)
             assert lattice is not None
@@ -34,16 +34,12 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
 
 def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
     boids = store.boids
-    rows = (
-        np.flatnonzero((boids.role == Role.FIXED) & boids.solid & ~boids.kinematic)
-        if store.census.fixed
-        else []
-    )
+    rows = np.flatnonzero((boids.role == Role.FIXED) & boids.solid & ~boids.kinematic)
     if not len(rows):
         return points
     space = store.space
     distances, nearest = space.tree(boids.position[rows]).query(points)
-    others = np.asarray(rows)[nearest]
+    others = rows[nearest]
     offsets, needed = space.shortest(points - boids.position[others]), 1.2 * (radius + boids.radius[others])
     offsets[distances < 1e-6 * radius, :2] = 1e-6 * radius
     ways = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
@@ -66,7 +62,7 @@ def _onto_free_ground(
     placed = np.vstack([points[kept], np.empty(((~kept).sum(), 2))])
     count = int(kept.sum())
     for _ in range(2):  # near by first; a narrow passage may need the whole map
-        reachable = np.flatnonzero(np.isfinite(costs))
+        reachable = np.flatnonzero(np.isfinite(costs) & (lattice.nodes.room > 0.02 * lattice.radius))
         candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
         count = _spread_out(
             lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count

@@ -97,8 +97,8 @@ class Lattice:
             tightness = room / (np.maximum(self.nodes.room, 0) + self.radius)
             penalty = 1 + _SHYNESS * np.maximum(tightness - 1, 0)
             self._graph.data, self._weighted_for = self._lengths * penalty.take(self._graph.indices), room
-        costs, toward = dijkstra(self._graph, indices=node, return_predecessors=True, limit=limit)
-        return costs, toward.astype(np.int32, copy=False)
+        costs, toward = dijkstra(self._graph, True, [node], True, limit=limit)
+        return costs[0], toward[0].astype(np.int32, copy=False)
 
     def nearest_in_region(self, point: Array, node: int) -> int:
         """The node nearest to a point, of those that can be reached from `node`."""

@@ -65,7 +65,7 @@ class Ground:
 
     def sees(self, starts: Array, ends: Array, radius: float, short_way: bool = True) -> Array:
         """Whether a body can go straight from each start to each end."""
-        return self.free_runs(starts, ends, radius, short_way) == 1
+        return np.asarray(self.free_runs(starts, ends, radius, short_way) == 1)
 
     def clearances(self, points: Array, terrain: Terrain) -> tuple[Array, Array]:
         distances, ways_out = np.empty(len(points)), np.empty(points.shape)

@@ -62,13 +62,10 @@ def build_terrain(space: Space, capsules: Array, largest_body: float) -> Terrain
     else:
         bottom, top = bottom - cell, top + cell
     counts = (top - bottom) // cell + 1
-    ends = (
-        np.ascontiguousarray(part) for part in (capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1])
-    )
-    starts, nothing = np.zeros(int(counts.prod()) + 2, np.int32), np.empty(0, np.int32)
-    terrain = Terrain(
-        space, *ends, tuple(bottom.tolist()), tuple((counts - 1).tolist()), cell, starts, nothing
-    )  # type: ignore[call-arg, arg-type]
+    a, b, radii = map(np.ascontiguousarray, (capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1]))
+    origin, last = tuple(bottom.tolist()), tuple((counts - 1).tolist())
+    starts = np.zeros(int(counts.prod()) + 2, np.int32)
+    terrain = Terrain(space, a, b, radii, origin, last, cell, starts, np.empty(0, np.int32))
     _list_by_cell(terrain)
     np.cumsum(starts, out=starts)
     terrain = terrain._replace(listed=np.empty(starts[-1], np.int32))

@@ -60,7 +60,7 @@ def make_track(
 
 
 def _arcs(points: Array) -> Array:
-    return np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+    return np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
 
 
 def _resampled(points: Array, step: float) -> Array:

@@ -71,6 +71,15 @@ def test_sensed_sums_hold_for_clusters_far_apart():
     assert check.pairs > 1000
 
 
+def test_sensed_sums_hold_with_a_few_strays_far_from_the_rest():
+    sim = ef.Simulation(seed=1)
+    sim.spawn(flock := sim.add_flock("a"), 900)
+    sim.spawn(flock, positions=[(1e6, 0), (1e6 + 9, 3), (-5e5, 1e7), (0, -3e4)])
+    check = sim.add(CompareSums(sim))
+    esper.process()
+    assert check.pairs > 1000
+
+
 def test_a_pile_up_is_sampled_fairly():
     sim = ef.Simulation(seed=1)
     flock = sim.add_flock("a", frozen=True)

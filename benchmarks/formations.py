@@ -1,0 +1,130 @@
+"""Rows for formations, solid bodies and routes."""
+
+import math
+
+import esper
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+from timing import DT, Row, empty_world, flock_step, median, step, times, workload
+
+import ecsflock as ef
+
+
+def change_shape(count, scattered):
+    """The slowest step of a change of shape, the time of the steps that deal slots, and the members' starts and slots."""
+    with empty_world():
+        sim = ef.Simulation()
+        flock = sim.add_flock("a", formation=None if scattered else ef.Square())
+        if scattered:
+            sim.spawn(flock, positions=np.random.default_rng(1).uniform(0, 20 * math.sqrt(count), (count, 2)))
+        else:
+            sim.spawn(flock, count, at=(0, 0))
+            times(step, 40)
+        start, before = flock.positions, flock.slot_positions
+        flock.formation = ef.Square() if scattered else ef.Wedge()
+        taken = times(step, 1)
+        while np.median(np.abs(flock.slot_positions - (flock.positions if scattered else before))) < 1e-3:
+            taken += times(step, 1)
+        return (
+            max(taken + times(step, 30)),
+            sum(taken),
+            start - start.mean(axis=0),
+            flock.slot_positions - flock.slot_positions.mean(axis=0),
+        )
+
+
+def assignment():
+    for name, scattered in (("square to wedge", False), ("scatter to square", True)):
+        worst, total, members, slots = min(
+            (change_shape(2000, scattered) for _ in range(3)), key=lambda run: run[0]
+        )
+        costs = cdist(members, slots, "sqeuclidean")
+        exact = median(lambda costs=costs: linear_sum_assignment(costs), 3, 0)
+        yield Row(f"{name}, 2,000: worst step", worst, "linear_sum_assignment", exact, 1 / 25)
+        yield Row(
+            f"{name}, 2,000: cost",
+            np.trace(costs) / 2000,
+            "the least",
+            costs[linear_sum_assignment(costs)].mean(),
+            1.02,
+            "units²",
+        )
+        large = min((change_shape(20_000, scattered) for _ in range(3)), key=lambda run: run[0])
+        yield Row(f"{name}, 20,000: worst step", large[0], "2,000", worst, 15)
+        yield Row(f"{name}, 20,000: all dealing steps", large[1], "2,000", total, 15)
+
+
+def marching():
+    with empty_world():
+        sim, rng = ef.Simulation(), np.random.default_rng(1)
+        for index in range(1000):
+            at = np.multiply(divmod(index, 32), 400)
+            sim.spawn(flock := sim.add_flock(str(index), formation=ef.Square()), 50, at=at)
+            flock.move_to(at + rng.uniform((2700, -300), (3300, 300)))
+        times(step, 90)
+        assert all(flock.state == "marching" for flock in sim.flocks.values())
+        ours = median(step, 30)
+    yield Row("1,000 formations of 50, marching", ours, "a free flock of 50,000", flock_step(50_000), 4)
+
+
+def solid():
+    import pyrvo
+
+    side, positions, _ = workload(10_000)
+    targets = np.random.default_rng(2).uniform(0, side, positions.shape)
+    with empty_world():
+        flock = ef.Simulation().add_flock("a")
+        for position, target in zip(positions, targets, strict=True):
+            esper.create_entity(
+                ef.Position(position), ef.Velocity(), ef.FlockMember(flock), ef.Target(target)
+            )
+        ours = median(step, 30, 30)
+    peer = pyrvo.RVOSimulator()
+    peer.set_time_step(DT)
+    peer.set_agent_defaults(50, 10, 1.0, 1.0, 5.0, 100.0)
+    for position, way in zip(positions, targets - positions, strict=True):
+        peer.set_agent_pref_velocity(peer.add_agent(tuple(position)), tuple(100 * way / np.linalg.norm(way)))
+    yield Row("10,000 solid boids crossing", ours, "RVO2", median(peer.do_step, 30, 30), 1 / 10)
+
+
+def tile_map():
+    """256 x 256 tiles, about a quarter of them in walls and rocks."""
+    noise = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=(256, 256)), 2.5)
+    return noise > np.quantile(noise, 0.75)
+
+
+def routes():
+    tiles, rng = tile_map(), np.random.default_rng(2)
+    numbers, links = np.arange(tiles.size).reshape(tiles.shape), []
+    for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        here, there = (
+            numbers[y : 256 - dy + y, max(x, 0) : 256 + min(x, 0)].ravel() for y, x in ((0, -dx), (dy, dx))
+        )
+        both_open = ~tiles.flat[here] & ~tiles.flat[there]
+        links.append((np.full(both_open.sum(), math.hypot(dx, dy)), here[both_open], there[both_open]))
+    lengths, i, j = map(np.concatenate, zip(*links, strict=True))
+    graph = sparse.csr_array((np.r_[lengths, lengths], (np.r_[i, j], np.r_[j, i])), (tiles.size,) * 2)
+    roomy = np.argwhere(ndimage.distance_transform_edt(np.pad(~tiles, 1))[1:-1, 1:-1] > 4)
+    search = median(lambda: dijkstra(graph, indices=numbers[tuple(roomy[0])], return_predecessors=True))
+    with empty_world():
+        sim = ef.Simulation((256 * 20, 256 * 20))
+        sim.add_obstacle(ef.TileMap(tiles, 20))
+        places = (rng.permutation(roomy)[:100, ::-1] + 0.5) * 20
+        for index, at in enumerate(places[:50]):
+            sim.spawn(sim.add_flock(str(index), formation=ef.Square()), 25, at=at)
+        times(step, 120)
+        orders = zip(sim.flocks.values(), places[50:], strict=True)
+        taken = [
+            times(lambda flock=flock, goal=goal: flock.move_to(goal), 1)[0] for flock, goal in orders
+        ] + times(step, 6000)
+        ordinary = np.median(taken[200:500])
+    yield Row(
+        "50 formations on 256 x 256 tiles: worst step or order",
+        max(taken),
+        "a step and two searches",
+        ordinary + 2 * search,
+        1,
+    )

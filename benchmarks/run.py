@@ -1,0 +1,72 @@
+"""Print the speed targets beside what this machine measures, as a Markdown table.
+
+    python benchmarks/run.py [NAME ...] [--plot FILE]
+
+The peers need `pip install ".[benchmarks]"` and a C compiler with OpenMP on x86-64.
+"""
+
+import argparse
+
+import flocks
+import footprint
+import formations
+from timing import c_step, flock_step, taichi_step
+
+BENCHMARKS = {
+    each.__name__: each
+    for each in (
+        *(
+            flocks.peers,
+            flocks.small,
+            flocks.shapes_of_work,
+            flocks.churn,
+            flocks.pile_up,
+            flocks.user_behavior,
+            flocks.entities,
+        ),
+        *(formations.assignment, formations.marching, formations.solid, formations.routes),
+        *(footprint.drawing, footprint.memory, footprint.start_up),
+    )
+}
+
+
+def ratio(value):
+    return f"1/{1 / value:.3g}" if value < 0.6 else f"{value:.3g}"
+
+
+def plot(path):
+    from matplotlib import pyplot
+
+    counts = [100, 10_000, 100_000, 1_000_000]
+    _, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
+    lines = (
+        ("plain esper", flocks.plain_esper_step, 2),
+        ("Taichi", taichi_step, 4),
+        ("ecsflock", flock_step, 4),
+        ("C", c_step, 4),
+    )
+    for name, measure, points in lines:
+        axes.loglog(
+            counts[:points], [1e6 * measure(count) / count for count in counts[:points]], "o-", label=name
+        )
+    axes.set(xlabel="boids", ylabel="nanoseconds a boid a step (lower is better)")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    pyplot.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--plot", metavar="FILE", help="also draw the flock workload against the peers")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - BENCHMARKS.keys():
+        parser.error(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")
+    print("| Work | Measured | Against | Ratio | At most | Met |\n|---|---|---|---|---|---|")
+    for name in arguments.names or BENCHMARKS:
+        for row in BENCHMARKS[name]():
+            share = row.ours / row.theirs
+            figures = f"{row.ours:.4g} {row.unit} | {row.against}, {row.theirs:.4g} | {ratio(share)} | {ratio(row.limit)}"
+            print(f"| {row.work} | {figures} | {'yes' if share <= row.limit else '**no**'} |", flush=True)
+    if arguments.plot:
+        plot(arguments.plot)
