@@ -127,14 +127,17 @@ class Demo:
         left, top, right, bottom = self.ask(f"widgets[{label!r}]")
         return left + (right - left) * along, (top + bottom) / 2
 
-    def press(self, label, along=0.5):
-        """Click a widget, first scrolling the panel to it if need be."""
+    def reveal(self, label, along=0.5):
+        """Where a widget is, after scrolling the panel to it if need be."""
         for _ in range(20):
             x, y = self.place(label, along)
             if 10 < y < self.ask("io.display_size.y") - 10:
                 break
             self.wheel((6, 100), 1 if y <= 10 else -1)
-        self.click((x, y))
+        return x, y
+
+    def press(self, label, along=0.5):
+        self.click(self.reveal(label, along))
 
     def choose(self, label, choice):
         self.press(label)
@@ -149,8 +152,10 @@ class Demo:
     def holding(self, key, imgui_key):
         self.xdotool("keydown", key)
         self.until(f"imgui.is_key_down(imgui.Key.{imgui_key})", 200)
-        yield
-        self.xdotool("keyup", key)
+        try:
+            yield
+        finally:
+            self.xdotool("keyup", key)
         self.until(f"not imgui.is_key_down(imgui.Key.{imgui_key})", 200)
 
     def key(self, key):
@@ -158,8 +163,9 @@ class Demo:
         self.frames(4)
 
     def type_into(self, label, number):
+        point = self.reveal(label)
         with self.holding("ctrl", "left_ctrl"):
-            self.press(label)
+            self.click(point)
         self.until("io.want_text_input", 200)
         self.xdotool("type", number)
         self.frames(2 * len(str(number)) + 2)

@@ -183,6 +183,7 @@ def test_the_picker_lists_every_scene_and_a_3d_one_orbits_zooms_and_takes_orders
     assert new_yaw < yaw and new_pitch > pitch and new_distance < distance
     assert demo.screenshot().crop((330, 44, 1280, 676)) != before
     demo.key("Home")
+    demo.wheel((800, 360), -4)
     with demo.holding("shift", "left_shift"):
         demo.drag((340, 50), (1270, 670))
     assert demo.ask("len(scene.selection)") == demo.ask("len(sim.boids)")
