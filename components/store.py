@@ -57,7 +57,7 @@ class Store:
 
     def __init__(self, space: Space, world: str, seed: int) -> None:
         self.space, self.dims, self.world = space, space.dims, world
-        self.rng = np.random.default_rng(seed)
+        self.seed, self.rng = seed, np.random.default_rng(seed)
         self.clock = Clock()
         self.boids = BoidTable(self.dims)
         self.tables: dict[type[Table], Table] = {BoidTable: self.boids}

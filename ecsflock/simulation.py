@@ -76,7 +76,7 @@ class Simulation:
                     f"the esper world {self._world!r} has a simulation already; close() it, or pass another world="
                 )
             compile_kernels(space.dims)
-            self._store = store = Store(space, self._world, seed)
+            self._store = store = Store(space, self._world, int(seed))
             store.clock.auto = auto
             self._pipeline = store.shared[Pipeline] = Pipeline(store)
             for system in MODELS[self._model].systems():
@@ -160,6 +160,10 @@ class Simulation:
     @property
     def world(self) -> str:
         return self._world
+
+    @property
+    def seed(self) -> int:
+        return self._store.seed
 
     @property
     def rng(self) -> np.random.Generator:

@@ -13,12 +13,14 @@ class _Plain(System):
     """Stands in for an ordinary processor, so that it runs once a step and with that step's dt, however time is driven."""
 
     def __init__(self, processor: esper.Processor, priority: int) -> None:
-        self.name, self.when_paused = default_name(processor), priority <= Phase.DRAW
+        self.name, self.when_paused = default_name(processor), priority <= Phase.REPORT
+        self._draws = priority <= Phase.DRAW
         self._process = processor.process
         self._takes_dt = bool(inspect.signature(self._process).parameters)
 
     def run(self, store: Store) -> None:
-        self._process(*[store.clock.dt] * self._takes_dt)
+        if store.clock.dt or self._draws:
+            self._process(*[store.clock.dt] * self._takes_dt)
 
 
 class Pipeline:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast, get_type_hints
 
-from numba import njit, types
+from numba import config, njit, types
 from numba.extending import is_jitted
 
 from .columns import Layout
@@ -96,7 +96,7 @@ def _stamp(function: Any) -> int:
         files.add(Path(piece.__code__.co_filename))
         used = (piece.__globals__.get(name) for name in piece.__code__.co_names)
         pending += [other.py_func for other in used if is_jitted(other)]
-    return zlib.crc32(repr(sorted(map(_checksum, files))).encode())
+    return zlib.crc32(repr((config.BOUNDSCHECK, sorted(map(_checksum, files)))).encode())
 
 
 @cache

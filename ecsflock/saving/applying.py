@@ -32,7 +32,7 @@ from .checking import Save
 def apply(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: set[int]) -> dict[int, int]:
     """`flocks_before` are used again by name. `outsiders` are the game's entities that may still be chased."""
     header, roster = save.header, store.roster
-    store.space, store.rng.bit_generator.state = save.space, header.rng
+    store.space, store.seed, store.rng.bit_generator.state = save.space, header.seed, header.rng
     vars(store.clock).update(header.clock)
     roster.start_over(header.teams, header.flock_rows)
     flocks = [_enroll(save, store, record, flocks_before.get(record.name)) for record in header.flocks]

@@ -67,6 +67,7 @@ class Header(_Record):
     boids: NonNegativeInt
     flock_rows: NonNegativeInt
     clock: dict[str, int | float]
+    seed: NonNegativeInt
     rng: dict[str, Any]
     teams: list[str | int | None]
     flocks: list[FlockRecord]

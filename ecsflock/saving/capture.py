@@ -48,6 +48,7 @@ def capture(store: Store, model: str) -> bytes:
         boids=len(store.boids),
         flock_rows=len(store.flocks),
         clock={name: getattr(store.clock, name) for name in CLOCK},
+        seed=store.seed,
         rng=dict(store.rng.bit_generator.state),
         teams=store.roster.teams,
         flocks=[_flock(store, flock, arrays) for flock in store.roster.values()],

@@ -1,7 +1,7 @@
 """Writing a simulation's settings as a scenario file."""
 
 from itertools import groupby
-from typing import Any, cast
+from typing import Any
 
 import esper
 import numpy as np
@@ -41,7 +41,7 @@ def export(sim: Simulation, scenario: Scenario | None = None) -> str:
                 "size": sim.size,
                 "edges": sim.edges,
                 "model": sim.model,
-                "seed": cast(np.random.SeedSequence, sim.rng.bit_generator.seed_seq).entropy,
+                "seed": sim.seed,
                 "dt": None if sim.dt == 1 / 60 else sim.dt,
                 "time_scale": scenario.world.time_scale,
             },
