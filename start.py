@@ -29,15 +29,7 @@ def install(task):
     if not stamp.is_file() or stamp.read_bytes() != wanted:
         print(f"Installing into {HOME} ...", file=sys.stderr, flush=True)
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
-        run(
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--disable-pip-version-check",
-            "--editable",
-            f".[{EXTRAS[task]}]",
-        )
+        run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{EXTRAS[task]}]")
         stamp.write_bytes(wanted)
 
 

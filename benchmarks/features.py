@@ -40,9 +40,7 @@ def behavior(make):
 
 def shape(kind):
     def prepare(sim, flock):
-        flock.formation = (
-            kind([(0, 50), (sim.size[0] / 2, 90), (sim.size[0] - 99, 50)]) if kind is ef.Along else kind()
-        )
+        flock.formation = kind([(0, 50), (sim.size[0] / 2, 90), (sim.size[0] - 99, 50)]) if kind is ef.Along else kind()
 
     return stepping(prepare, 90)
 
@@ -67,9 +65,7 @@ def moving_rock(sim, flock):
 def losses(sim, flock):
     sim.remove_flock(flock)
     block = sim.add_flock("block", formation=ef.Square(spacing=12))
-    doomed = sim.rng.permutation(
-        sim.spawn(block, round(sim.size[0] ** 2 / 393), at=np.divide(sim.size, 2))
-    ).tolist()
+    doomed = sim.rng.permutation(sim.spawn(block, round(sim.size[0] ** 2 / 393), at=np.divide(sim.size, 2))).tolist()
     times(step, 40)
     return times(lambda: (esper.delete_entity(doomed.pop()), step()), 40)
 
@@ -88,13 +84,7 @@ def mirrored(sim, flock):
 
 def measure(sim, flock):
     measures = ef.Measures(flock)
-    return (
-        measures.polarization,
-        measures.milling,
-        measures.nearest_distance,
-        measures.groups,
-        measures.slot_error,
-    )
+    return (measures.polarization, measures.milling, measures.nearest_distance, measures.groups, measures.slot_error)
 
 
 FEATURES = {
@@ -105,9 +95,7 @@ FEATURES = {
     },
     "Wander": behavior(lambda sim, first: ef.Wander()),
     "FollowPath": behavior(lambda sim, first: ef.FollowPath(sim.rng.uniform(0, sim.size, (12, 2)))),
-    "FollowField": behavior(
-        lambda sim, first: ef.FollowField(sim.rng.normal(size=(64, 64, 2)), sim.size[0] / 64)
-    ),
+    "FollowField": behavior(lambda sim, first: ef.FollowField(sim.rng.normal(size=(64, 64, 2)), sim.size[0] / 64)),
     **{f"forming {name}": shape(kind) for name, kind in SHAPES.items()},
     "crowd order": stepping(lambda sim, flock: flock.move_to((50, 50)), 90),
     "a loss every step": losses,

@@ -8,19 +8,7 @@ import esper
 import numpy as np
 from peers import plain_esper
 from scipy.spatial import cKDTree
-from timing import (
-    RUNS,
-    Row,
-    c_step,
-    empty_world,
-    flock_step,
-    flocking,
-    median,
-    step,
-    taichi_step,
-    times,
-    workload,
-)
+from timing import RUNS, Row, c_step, empty_world, flock_step, flocking, median, step, taichi_step, times, workload
 
 import ecsflock as ef
 
@@ -42,18 +30,14 @@ def peers():
 
 
 def small():
-    yield Row(
-        "flock, 100", flock_step(100), "plain esper", min(plain_esper_step(100) for _ in range(RUNS)), 1 / 10
-    )
+    yield Row("flock, 100", flock_step(100), "plain esper", min(plain_esper_step(100) for _ in range(RUNS)), 1 / 10)
     with flocking(100):
-        start = time.process_time()
-        elapsed = sum(times(step, 5000))
+        start, wall = time.process_time(), time.perf_counter()
+        for _ in range(5000):
+            step()
+        elapsed = 1e3 * (time.perf_counter() - wall)
         yield Row(
-            "flock, 100: CPU time of 5,000 steps",
-            1e3 * (time.process_time() - start),
-            "their wall time",
-            elapsed,
-            1.2,
+            "flock, 100: CPU time of 5,000 steps", 1e3 * (time.process_time() - start), "their wall time", elapsed, 1.2
         )
 
 
@@ -81,9 +65,7 @@ def churn():
             step()
 
         churning = median(frame, 30)
-    yield Row(
-        "100,000, with 200 created and 200 deleted a step", churning, "the steady step", flock_step(MANY), 2
-    )
+    yield Row("100,000, with 200 created and 200 deleted a step", churning, "the steady step", flock_step(MANY), 2)
 
 
 def pile_up():
@@ -114,9 +96,7 @@ def user_behavior():
             )
             counts = np.maximum(np.bincount(i, minlength=MANY) + np.bincount(j, minlength=MANY), 1)
             differences = (velocities[j] - velocities[i]).T
-            return np.column_stack(
-                [(np.bincount(i, d, MANY) - np.bincount(j, d, MANY)) / counts for d in differences]
-            )
+            return np.column_stack([(np.bincount(i, d, MANY) - np.bincount(j, d, MANY)) / counts for d in differences])
 
         np.testing.assert_allclose(mingle.steer(boids), with_scipy(), atol=1e-6)
         yield Row(
@@ -142,11 +122,7 @@ def entities():
     with empty_world():
         plain_esper.populate(*workload(10_000))
         yield Row(
-            "a per-entity loop, 10,000",
-            ours,
-            "slotted dataclasses",
-            loop(plain_esper.Place, plain_esper.Motion),
-            10,
+            "a per-entity loop, 10,000", ours, "slotted dataclasses", loop(plain_esper.Place, plain_esper.Motion), 10
         )
 
     def spawning():
@@ -161,8 +137,7 @@ def entities():
         with empty_world():
             place, motion = plain_esper.Place, plain_esper.Motion
             return times(
-                lambda: [esper.create_entity(place(0.0, 0.0), motion(0.0, 0.0), Tag()) for _ in range(MANY)],
-                1,
+                lambda: [esper.create_entity(place(0.0, 0.0), motion(0.0, 0.0), Tag()) for _ in range(MANY)], 1
             )[0]
 
     yield Row(

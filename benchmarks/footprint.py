@@ -28,10 +28,8 @@ def drawing():
         sim.spawn(flock := sim.add_flock("a"), 10_000)
         render = sim.add(ef.RenderSystem())
         ours = median(lambda: frame(render.batch, lambda: sim.step(0)), 30)
-        batch, places = (
-            pyglet.graphics.Batch(),
-            np.column_stack([flock.positions, -np.degrees(flock.headings)]).tolist(),
-        )
+        batch = pyglet.graphics.Batch()
+        places = np.column_stack([flock.positions, -np.degrees(flock.headings)]).tolist()
         triangles = [pyglet.shapes.Triangle(6.5, 0, -4.5, 4, -4.5, -4, batch=batch) for _ in places]
 
         def move_triangles():
@@ -74,12 +72,8 @@ def memory():
 
 def start_up():
     def seconds(code):
-        timed = (
-            f"import time; start = time.perf_counter(); {code}; print(1e3 * (time.perf_counter() - start))"
-        )
+        timed = f"import time; start = time.perf_counter(); {code}; print(1e3 * (time.perf_counter() - start))"
         return min(float(output(sys.executable, "-c", timed)) for _ in range(2 * RUNS))
 
-    first_step = (
-        "import esper, ecsflock as ef; s = ef.Simulation(); s.spawn(s.add_flock('a'), 100); esper.process()"
-    )
+    first_step = "import esper, ecsflock as ef; s = ef.Simulation(); s.spawn(s.add_flock('a'), 100); esper.process()"
     yield Row("first step, warm cache", seconds(first_step), "import numba", seconds("import numba"), 4)

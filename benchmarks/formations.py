@@ -14,7 +14,7 @@ import ecsflock as ef
 
 
 def change_shape(count, scattered):
-    """The slowest step of a change of shape, the time of the steps that deal slots, and the members' starts and slots."""
+    """The slowest step, the time of all the steps that deal slots, and the members' starts and slots."""
     with empty_world():
         sim = ef.Simulation()
         flock = sim.add_flock("a", formation=None if scattered else ef.Square())
@@ -38,9 +38,7 @@ def change_shape(count, scattered):
 
 def assignment():
     for name, scattered in (("square to wedge", False), ("scatter to square", True)):
-        worst, total, members, slots = min(
-            (change_shape(2000, scattered) for _ in range(3)), key=lambda run: run[0]
-        )
+        worst, total, members, slots = min((change_shape(2000, scattered) for _ in range(3)), key=lambda run: run[0])
         costs = cdist(members, slots, "sqeuclidean")
         exact = median(lambda costs=costs: linear_sum_assignment(costs), 3, 0)
         yield Row(f"{name}, 2,000: worst step", worst, "linear_sum_assignment", exact, 1 / 25)
@@ -78,9 +76,7 @@ def solid():
     with empty_world():
         flock = ef.Simulation().add_flock("a")
         for position, target in zip(positions, targets, strict=True):
-            esper.create_entity(
-                ef.Position(position), ef.Velocity(), ef.FlockMember(flock), ef.Target(target)
-            )
+            esper.create_entity(ef.Position(position), ef.Velocity(), ef.FlockMember(flock), ef.Target(target))
         ours = median(step, 30, 30)
     peer = pyrvo.RVOSimulator()
     peer.set_time_step(DT)
@@ -100,9 +96,7 @@ def routes():
     tiles, rng = tile_map(), np.random.default_rng(2)
     numbers, links = np.arange(tiles.size).reshape(tiles.shape), []
     for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        here, there = (
-            numbers[y : 256 - dy + y, max(x, 0) : 256 + min(x, 0)].ravel() for y, x in ((0, -dx), (dy, dx))
-        )
+        here, there = (numbers[y : 256 - dy + y, max(x, 0) : 256 + min(x, 0)].ravel() for y, x in ((0, -dx), (dy, dx)))
         both_open = ~tiles.flat[here] & ~tiles.flat[there]
         links.append((np.full(both_open.sum(), math.hypot(dx, dy)), here[both_open], there[both_open]))
     lengths, i, j = map(np.concatenate, zip(*links, strict=True))
@@ -117,9 +111,9 @@ def routes():
             sim.spawn(sim.add_flock(str(index), formation=ef.Square()), 25, at=at)
         times(step, 120)
         orders = zip(sim.flocks.values(), places[50:], strict=True)
-        taken = [
-            times(lambda flock=flock, goal=goal: flock.move_to(goal), 1)[0] for flock, goal in orders
-        ] + times(step, 6000)
+        taken = [times(lambda flock=flock, goal=goal: flock.move_to(goal), 1)[0] for flock, goal in orders] + times(
+            step, 6000
+        )
         ordinary = np.median(taken[200:500])
     yield Row(
         "50 formations on 256 x 256 tiles: worst step or order",

@@ -46,9 +46,7 @@ def plot(path):
         ("C", c_step, 4),
     )
     for name, measure, points in lines:
-        axes.loglog(
-            counts[:points], [1e6 * measure(count) / count for count in counts[:points]], "o-", label=name
-        )
+        axes.loglog(counts[:points], [1e6 * measure(count) / count for count in counts[:points]], "o-", label=name)
     axes.set(xlabel="boids", ylabel="nanoseconds a boid a step (lower is better)")
     axes.grid(alpha=0.3)
     axes.legend()
@@ -66,7 +64,9 @@ if __name__ == "__main__":
     for name in arguments.names or BENCHMARKS:
         for row in BENCHMARKS[name]():
             share = row.ours / row.theirs
-            figures = f"{row.ours:.4g} {row.unit} | {row.against}, {row.theirs:.4g} | {ratio(share)} | {ratio(row.limit)}"
+            figures = (
+                f"{row.ours:.4g} {row.unit} | {row.against}, {row.theirs:.4g} | {ratio(share)} | {ratio(row.limit)}"
+            )
             print(f"| {row.work} | {figures} | {'yes' if share <= row.limit else '**no**'} |", flush=True)
     if arguments.plot:
         plot(arguments.plot)

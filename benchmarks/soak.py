@@ -22,12 +22,10 @@ sim.add_obstacle(ef.Wall((700, 410), (700, 700), 12))
 sim.add_obstacle(ef.Circle((380, 600), 70))
 sim.add_obstacle(ef.Polygon([(950, 200), (1150, 200), (1150, 400), (1100, 400), (1100, 250), (950, 250)]))
 squads = [sim.add_flock(f"squad {number}", team=number % 2) for number in range(8)]
-ordered_at, rng, memory, counts = (
-    dict.fromkeys(squads, 0.0),
-    sim.rng,
-    [],
-    {"orders": 0, "losses": 0, "blocked": 0},
-)
+ordered_at = dict.fromkeys(squads, 0.0)
+rng = sim.rng
+memory = []
+counts = {"orders": 0, "losses": 0, "blocked": 0}
 longest = 0.0
 
 for second in range(60 * MINUTES):
@@ -35,9 +33,7 @@ for second in range(60 * MINUTES):
         if not squad.busy:
             counts["blocked"] += squad.state == "blocked"
             if squad.count < 12:
-                sim.spawn(
-                    squad, 12, at=(100 + 1200 * squad.team, rng.uniform(100, 800)), rank=rng.integers(2)
-                )
+                sim.spawn(squad, 12, at=(100 + 1200 * squad.team, rng.uniform(100, 800)), rank=rng.integers(2))
             squad.formation, ordered_at[squad] = SHAPES[rng.integers(len(SHAPES))], sim.time
             squad.move_to(rng.uniform(0, sim.size))
             counts["orders"] += 1

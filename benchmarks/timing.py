@@ -76,9 +76,7 @@ def flocking(count, dims=2, flocks=1, **options):
         sim = ef.Simulation((side,) * dims, "wrap", **options)
         for index in range(flocks):
             sim.spawn(
-                sim.add_flock(str(index)),
-                positions=positions[index::flocks],
-                velocities=velocities[index::flocks],
+                sim.add_flock(str(index)), positions=positions[index::flocks], velocities=velocities[index::flocks]
             )
         yield sim
 
@@ -114,14 +112,6 @@ def c_step(count):
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "flock")
         output(
-            "cc",
-            "-O3",
-            "-march=native",
-            "-ffast-math",
-            "-fopenmp",
-            HERE / "peers" / "flock.c",
-            "-lm",
-            "-o",
-            program,
+            "cc", "-O3", "-march=native", "-ffast-math", "-fopenmp", HERE / "peers" / "flock.c", "-lm", "-o", program
         )
         return _best(program, str(count))

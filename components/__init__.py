@@ -1,11 +1,10 @@
 """The ground floor: components, shapes, and the column store behind them."""
 
 from . import checks, data, esper_tables
-from .binder import headings_of
-from .clock import LONGEST_STEP, Clock
+from .census import typical
+from .clock import LONGEST_STEP, MOST_TIME_SCALE, Clock
 from .compiled.columns import (
     Array,
-    Codes,
     Colors,
     Flags,
     Floats,
@@ -33,7 +32,7 @@ from .compiled.geometry import (
 )
 from .compiled.kernels import compile_kernels, inline, kernel, routine
 from .compiled.table import Table
-from .compiled.threads import in_shares
+from .compiled.threads import in_shares, workers_for
 from .compiled.values import (
     LANES,
     anywhere,
@@ -55,12 +54,13 @@ from .extras import Body, Kinematic, Target, point_or_entity
 from .flock import Flock, FlockState, Leg, Plan
 from .membership import FlockMember, FormationSlot
 from .mirror import Mirror
-from .motion import Heading, Position, Velocity
+from .motion import Heading, Position, Velocity, headings_of
 from .obstacles import OBSTACLES, Circle, Obstacle, Polygon, TileMap, Wall, runs
 from .rules import Rule
-from .settings import BLENDS, SETTINGS, TURNS, checked, unpacked
+from .settings import SETTINGS, TURNS, USUAL_RADIUS, checked
 from .shapes import (
     SHAPES,
+    SPACING_PER_RADIUS,
     Along,
     Column,
     Diamond,
@@ -101,16 +101,18 @@ from .tables import (
 )
 
 __all__ = [
-    "BLENDS",
     "EDGES",
     "LANES",
     "LONGEST_STEP",
     "MOST_BOIDS",
+    "MOST_TIME_SCALE",
     "OBSTACLES",
     "SETTINGS",
     "SHAPES",
+    "SPACING_PER_RADIUS",
     "TINY",
     "TURNS",
+    "USUAL_RADIUS",
     "Along",
     "AnchorTable",
     "Array",
@@ -121,7 +123,6 @@ __all__ = [
     "Circle",
     "ClearedTable",
     "Clock",
-    "Codes",
     "Colors",
     "Column",
     "Data",
@@ -217,8 +218,9 @@ __all__ = [
     "single",
     "spread",
     "turned",
+    "typical",
     "unit",
-    "unpacked",
     "vector",
+    "workers_for",
     "wrapped",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Iterable
-from itertools import compress, repeat
+from itertools import compress, islice, repeat
 from operator import is_not
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from .extras import Body, Kinematic, Target
 from .flock import Flock
 from .handle import LOOSE, Handle, loose_counts
 from .membership import FlockMember, FormationSlot
-from .motion import Heading, Position, Velocity
+from .motion import Heading, Position, Velocity, headings_of
 
 if TYPE_CHECKING:
     from .store import Store
@@ -28,7 +28,6 @@ _ESSENTIAL: tuple[type[Handle], ...] = (Position, Velocity, FlockMember)
 _ON_EVERY_BOID: tuple[type[Handle], ...] = (*_ESSENTIAL, Heading)
 _AUDITED_A_STEP = 256
 _PATIENCE = 30  # steps for which a FlockMember may wait for the rest of its boid
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 class Binder:
@@ -64,7 +63,7 @@ class Binder:
         for mirror in self._store.mirrors.values():
             mirror.complete()
         self._admit(dying)
-        for kind in (*self.worn, *data.kinds.values()):
+        for kind in {**self.worn, **data.in_use()}:
             self._match_optional(kind)
         self._unaudited = len(self._boids)
         self._seen, self._seen_dying = esper_tables.change_token(), set(dying)
@@ -97,7 +96,7 @@ class Binder:
         handles = [kind._bound(store, keys) for kind in _ON_EVERY_BOID]
         entities = list(map(esper.create_entity, *handles))
         self._register(entities, rows, keys, handles)
-        self._seen = esper_tables.change_token()
+        self._seen, self.changes = esper_tables.change_token(), self.changes + 1
         return entities
 
     def _register(self, entities: list[int], rows: Array, keys: list[int], handles: list[list[Any]]) -> None:
@@ -109,21 +108,31 @@ class Binder:
             for key, handle in zip(keys, new, strict=True):
                 by_key[key] = handle
 
+    def _members_without_rows(self) -> set[int]:
+        """Nearly always they are among the newest entities, and their number shows whether that is so."""
+        members = holders(FlockMember)
+        missing = len(members) - len(self._boids)
+        if not missing:
+            return set()
+        newest = islice(reversed(esper_tables.entities()), 8 * missing + 256)
+        found = members.intersection([*newest, *self._incomplete, *esper_tables.dying()]) - self._boids
+        return found if len(found) == missing else members - self._boids
+
     def _admit(self, dying: set[int]) -> None:
         """Give rows to entities that the game has made into boids."""
-        store, members = self._store, holders(FlockMember)
-        waiting = members - self._boids - dying if len(members) > len(self._boids) else set()
+        store, waiting = self._store, self._members_without_rows() - dying
         entities = sorted(waiting & holders(Position) & holders(Velocity))
         due = store.clock.steps + _PATIENCE
-        self._incomplete = {
-            entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)
-        }
+        self._incomplete = {entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)}
         if not entities:
             return
         carried = [esper_tables.entities()[entity] for entity in entities]
         for entity, components in zip(entities, carried, strict=True):
             for kind in _ESSENTIAL:
                 components[kind]._check(store, entity)
+        for flock in dict.fromkeys(components[FlockMember]._values()[0] for components in carried):
+            if flock.index < 0:  # back after `clear_database`; this can be refused, so it comes first
+                store.roster.enroll(flock)
         rows, keys = store.append(len(entities))
         boids = store.boids
         boids.position[rows] = [(*c[Position]._values(), 0.0)[: store.dims] for c in carried]
@@ -136,10 +145,7 @@ class Binder:
         for flock, pairs in recruits.items():
             store.enlist(np.array([row for row, _ in pairs]), flock, np.array([rank for _, rank in pairs]))
         handles = [
-            [
-                self._adopt(entity, c[kind], key)
-                for entity, c, key in zip(entities, carried, keys, strict=True)
-            ]
+            [self._adopt(entity, c[kind], key) for entity, c, key in zip(entities, carried, keys, strict=True)]
             for kind in _ESSENTIAL
         ]
         headings = Heading._bound(store, keys)
@@ -175,9 +181,7 @@ class Binder:
         entities, keys = store.boids.entity[rows].tolist(), store.boids.key[rows].tolist()
         present = _components(entities, kind)
         changed = list(
-            compress(
-                zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys))
-            )
+            compress(zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys)))
         )
         for entity, _, new in changed:
             if new is not None:
@@ -193,7 +197,7 @@ class Binder:
 
     def _match_optional(self, kind: type[Handle]) -> None:
         store, worn, listed = self._store, self.worn.setdefault(kind, {}), holders(kind)
-        if len(listed) == len(worn) and not (listed and loose_counts[kind]):
+        if not (listed and loose_counts[kind]) and listed == worn.keys():
             return
         wearers = list(worn)
         for entity in compress(wearers, list(map(is_not, _components(wearers, kind), worn.values()))):
@@ -232,20 +236,22 @@ class Binder:
 
     def _drop(self, entities: Iterable[int]) -> None:
         """Take rows away. Components that the game has kept hold their last values."""
-        keys = []
-        for entity in entities:
-            self._boids.remove(entity)
-            keys.append(key := self._store.key_of.pop(entity))
-            for by_key in self._handles.values():
-                by_key[key]._release()
+        store, gone = self._store, list(entities)
+        if not gone:
+            return
+        keys = [store.key_of.pop(entity) for entity in gone]
+        self._boids.difference_update(gone)
+        rows = store.rows_by_key[keys]
+        for kind, by_key in self._handles.items():
+            for key, values in zip(keys, kind._read_rows(store, rows), strict=True):
+                by_key[key]._loosen(values)
                 by_key[key] = None
-            for worn in self.worn.values():
-                if entity in worn:
-                    worn.pop(entity)._release()
-            if entity in self._slots:
-                self._take_slot(entity)
-        if keys:
-            self._store.remove(keys)
+        for worn in self.worn.values():
+            for entity in worn.keys() & gone if worn else ():
+                worn.pop(entity)._release()
+        for entity in self._slots.keys() & gone if self._slots else ():
+            self._take_slot(entity)
+        store.remove(keys)
 
     def _drop_orphans(self, dying: set[int]) -> None:
         """Remove flocks whose own entity the game has deleted."""
@@ -271,15 +277,3 @@ class Binder:
 def _components(entities: list[int], kind: type) -> list[Any]:
     """Each entity's component of this kind, or None. Made of `map`s, so that the loop runs in C."""
     return list(map(dict.get, map(esper_tables.entities().__getitem__, entities), repeat(kind)))
-
-
-def headings_of(velocities: Array, rows: Array) -> Array:
-    """Along each velocity. Boids at rest fan out, so that they do not all set off the same way."""
-    speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
-    headings = velocities / np.maximum(speeds, 1e-300)[:, None]
-    still = np.flatnonzero(speeds == 0)
-    headings[still, 0], headings[still, 1] = (
-        np.cos(rows[still] * _GOLDEN_ANGLE),
-        np.sin(rows[still] * _GOLDEN_ANGLE),
-    )
-    return np.asarray(headings)

@@ -19,6 +19,8 @@ SMALLEST = 1e-6
 
 
 def finite(value: Any, name: str) -> float:
+    if type(value) in (float, int) and -LARGEST <= value <= LARGEST:  # games make components by the thousand
+        return float(value)
     if isinstance(value, str | bytes | bool) or not hasattr(value, "__float__") or np.ndim(value):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not -LARGEST <= value <= LARGEST:
@@ -52,9 +54,7 @@ def flag(value: Any, name: str) -> bool:
 
 def field_of_view(value: Any, name: str) -> float:
     if positive(value, name) > math.tau + 1e-3:
-        raise ValueError(
-            f"{name} is in radians, up to 2 pi, not {value!r}; convert degrees with math.radians"
-        )
+        raise ValueError(f"{name} is in radians, up to 2 pi, not {value!r}; convert degrees with math.radians")
     return min(float(value), math.tau)
 
 
@@ -76,9 +76,7 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
             values = list(values)
             if any(isinstance(row, str) for row in values):
                 raise TypeError("it holds text")
-        result = np.array(
-            values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C"
-        )
+        result = np.array(values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{wanted}: {error}") from None
     if not result.size:
@@ -87,7 +85,7 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
         raise ValueError(f"{wanted}, not of shape {result.shape}")
     if len(result) < least:
         raise ValueError(f"{name} needs at least {least} points, not {len(result)}")
-    for row in np.flatnonzero(~(np.abs(result) <= LARGEST).all(axis=1))[:1]:
+    for row in np.flatnonzero(~(np.abs(result) <= LARGEST))[:1] // result.shape[1]:
         point(result[row].tolist(), f"{name}[{row}]")
     return result
 
@@ -103,9 +101,7 @@ def unknown(value: Any, choices: Iterable[Any], name: str) -> str:
     """The message for a name that is not among the choices."""
     options = [str(choice) for choice in choices]
     close = difflib.get_close_matches(str(value).lower(), options, 1)
-    mend = (
-        f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(options[:20]) or 'none yet'}"
-    )
+    mend = f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(options[:20]) or 'none yet'}"
     return f"unknown {name} {value!r}; {mend}"
 
 

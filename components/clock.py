@@ -7,6 +7,7 @@ from typing import Any
 from . import checks
 
 LONGEST_STEP = 0.1
+MOST_TIME_SCALE = 1000
 _SUSPECT_STEP, _SUSPECT_RUN = 1.0, 3
 
 
@@ -19,7 +20,8 @@ class Clock:
         self.steps = 0
         self.time = 0.0
         self.searched = -1  # the step in which a route was last searched for
-        self.sorted_rows = 0  # how many rows there were when they were last sorted
+        self.sorted_at = 0  # the step at which the rows were last sorted by place
+        self.strays = 0  # rows that have been added since
         self.owed = 0.0  # time that `advance` has yet to step through
         self.between = 1.0  # where to draw, from the last step but one (0) to the last (1)
         self._suspects, self._last_call = 0, 0.0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 from . import checks
 from .compiled.columns import Array, Layout
 from .compiled.table import Table
-from .handle import Handle, field
+from .handle import Handle, field, loose_counts
 
 if TYPE_CHECKING:
     from .store import Store
@@ -18,11 +18,7 @@ def _integer(value: Any, name: str) -> int:
     return checks.whole(value, name, -(10**12), 10**12)
 
 
-_FIELD_KINDS = {
-    "float": ("float64", checks.finite),
-    "int": ("int64", _integer),
-    "bool": ("bool", checks.flag),
-}
+_FIELD_KINDS = {"float": ("float64", checks.finite), "int": ("int64", _integer), "bool": ("bool", checks.flag)}
 _TAKEN = ("dims", "buffers", "address")  # by Table
 kinds: dict[str, type[Data]] = {}  # by class name, which is how a save refers to them
 
@@ -66,10 +62,8 @@ class Data(Handle):
             if name.startswith("_") or hasattr(DataTable, name) or name in ("present", *_TAKEN):
                 raise TypeError(f"{label}: that name is taken; choose another")
             dtype, cls._checks[name] = _FIELD_KINDS[kind]
-            layouts[name], cls._defaults[name] = (
-                Layout(dtype),
-                cls._checks[name](vars(cls).get(name, 0), label),
-            )
+            layouts[name] = Layout(dtype)
+            cls._defaults[name] = cls._checks[name](vars(cls).get(name, 0), label)
             setattr(cls, name, field(list(cls._checks).index(name), cls._checks[name], label))
         cls._table = type(cls.__name__, (DataTable,), {"defaults": cls._defaults, "layouts": layouts})
         kinds[cls.__name__] = cls
@@ -79,15 +73,11 @@ class Data(Handle):
         if len(values) > len(self._checks):
             raise TypeError(f"{owner} has {len(self._checks)} fields, but {len(values)} values were given")
         given = self._defaults | dict(zip(self._checks, values, strict=False))
-        given |= {
-            checks.one_of(name, self._checks, f"field of {owner}"): value for name, value in named.items()
-        }
+        given |= {checks.one_of(name, self._checks, f"field of {owner}"): value for name, value in named.items()}
         self._loosen([check(given[name], f"{owner}.{name}") for name, check in self._checks.items()])
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if not hasattr(
-            type(self), name
-        ):  # a slip of the keys would otherwise be kept, and never seen by a behavior
+        if not hasattr(type(self), name):  # a slip of the keys would otherwise be kept, and never seen by a behavior
             raise AttributeError(checks.unknown(name, self._checks, f"field of {type(self).__name__}"))
         super().__setattr__(name, value)
 
@@ -102,3 +92,8 @@ class Data(Handle):
 
     def _erase(self, store: Store, row: int) -> None:
         store.table(self._table).clear(row)
+
+
+def in_use() -> dict[type[Handle], None]:
+    """Every kind of Data of which one has been made, in a fixed order. Two may share a name."""
+    return dict.fromkeys(kind for kind in loose_counts if issubclass(kind, Data))

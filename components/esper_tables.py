@@ -57,4 +57,5 @@ def in_world(name: str) -> Iterator[None]:
     try:
         yield
     finally:
-        esper.switch_world(before)
+        if esper.current_world == name:  # or an event handler has switched, and means to stay
+            esper.switch_world(before)

@@ -13,11 +13,9 @@ if TYPE_CHECKING:
     from .store import Store
 
 
-_SIZE, _COLOR, _TEAM = (
-    checks.optional(checks.positive),
-    checks.optional(checks.color),
-    checks.optional(checks.team),
-)
+_SIZE = checks.optional(checks.positive)
+_COLOR = checks.optional(checks.color)
+_TEAM = checks.optional(checks.team)
 
 
 class Body(Handle):
@@ -38,11 +36,7 @@ class Body(Handle):
         color: checks.ColorLike | None = None,
         team: str | int | None = None,
     ) -> None:
-        sizes = (
-            _SIZE(radius, "Body.radius"),
-            _SIZE(max_speed, "Body.max_speed"),
-            _SIZE(max_accel, "Body.max_accel"),
-        )
+        sizes = (_SIZE(radius, "Body.radius"), _SIZE(max_speed, "Body.max_speed"), _SIZE(max_accel, "Body.max_accel"))
         self._loosen([*sizes, _COLOR(color, "Body.color"), _TEAM(team, "Body.team")])
 
     def _read(self) -> list[Any]:
@@ -54,11 +48,9 @@ class Body(Handle):
     def _write(self, store: Store, row: int) -> None:
         bodies = store.table(BodyTable)
         radius, max_speed, max_accel, color, team = self._home
-        bodies.radius[row], bodies.max_speed[row], bodies.max_accel[row] = (
-            radius or 0,
-            max_speed or 0,
-            max_accel or 0,
-        )
+        bodies.radius[row] = radius or 0
+        bodies.max_speed[row] = max_speed or 0
+        bodies.max_accel[row] = max_accel or 0
         bodies.has_color[row], bodies.color[row] = color is not None, packed(color or (0, 0, 0, 0))
         bodies.team[row] = store.roster.team_number(team)
         store.refit(row)
@@ -80,16 +72,11 @@ class Target(Handle):
     stop_within: float = field(1, checks.not_negative, "Target.stop_within")
 
     def __init__(self, target: checks.VectorLike | int, stop_within: float = 0.0) -> None:
-        self._loosen(
-            [point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")]
-        )
+        self._loosen([point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")])
 
     def _read(self) -> list[Any]:
         targets, row = self._home.table(TargetTable), self._row()
-        return [
-            int(targets.entity[row]) or tuple(targets.point[row].tolist()),
-            float(targets.stop_within[row]),
-        ]
+        return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
 
     def _write(self, store: Store, row: int) -> None:
         self._erase(store, row)

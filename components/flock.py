@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from enum import StrEnum
+from types import NoneType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from . import checks
 from .compiled.columns import Array
 from .rules import Rules
 from .settings import Settings
-from .shapes import Along, Shape, lay_out
+from .shapes import SHAPES, Along, Shape, lay_out
 from .tables import Stage
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ class Flock(Settings):
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.store.rules, self.enroll())
+        self.enroll()
+        return Rules(self.store.rules, self.enroll)
 
     def check_usable(self) -> None:
         if self._removed:
@@ -106,20 +108,19 @@ class Flock(Settings):
                 raise TypeError(f"formation must be a shape, such as Wedge(), or None, not {shape!r}")
             if isinstance(shape, Along) and self.store.dims == 3:
                 raise ValueError("Along works only in the plane; in 3D choose another shape")
-            lay_out(shape, max(len(self._rows()), 1), self.radius)  # a faulty shape fails here, not in a step
+            # A faulty shape fails here, and not in a step.
+            lay_out(shape, max(len(self._rows()), 1), self.radius, self.store.dims)
         self.enroll()
-        if shape is not self._formation:
+        # One of ours cannot have been edited, so setting it again changes nothing.
+        if shape is not self._formation or isinstance(shape, Along) or type(shape) not in (NoneType, *SHAPES.values()):
             self._formation = shape
             if isinstance(shape, Along):  # it says where to stand
                 self._order([])
+            self.plan.on_its_line = isinstance(shape, Along)
             self.store.roster.replan(self, reshape=True)
 
     def move_to(
-        self,
-        point: checks.VectorLike,
-        facing: float | None = None,
-        speed: float | None = None,
-        queue: bool = False,
+        self, point: checks.VectorLike, facing: float | None = None, speed: float | None = None, queue: bool = False
     ) -> None:
         """Go to a point, and stay. With `queue`, go there after the points already given, without stopping."""
         goal = checks.point(point, "the point to move to", self.store.dims)
@@ -167,8 +168,8 @@ class Flock(Settings):
         if queue and plan.legs and not plan.reported:
             plan.legs.extend(legs)
             self.store.anchors.final[index] = False
-        elif legs != list(plan.legs) or loop != plan.loops or self.state == "blocked" or not self.busy:
-            plan.legs, plan.loops = deque(legs), loop
+        elif not legs or legs != list(plan.legs) or loop != plan.loops or self.state == "blocked" or not self.busy:
+            plan.legs, plan.loops, plan.on_its_line = deque(legs), loop, plan.on_its_line and not legs
             self.store.roster.replan(self, reshape=False)
 
     # Members
@@ -215,11 +216,7 @@ class Flock(Settings):
         """The mean of its members' positions; for an empty flock, where its formation last stood."""
         if len(positions := self.positions):
             return tuple(self.store.space.middle(positions).tolist())
-        return (
-            tuple(self.store.anchors.center[self._index].tolist())
-            if self._index >= 0
-            else (0.0,) * self.store.dims
-        )
+        return tuple(self.store.anchors.center[self._index].tolist()) if self._index >= 0 else (0.0,) * self.store.dims
 
     @property
     def heading(self) -> float:
@@ -249,6 +246,8 @@ class Plan:
         self.anchored = False  # its anchor has been placed
         self.reported = False  # the end of this order has been announced
         self.reshaped = False  # the shape is new, so no member has a claim to its old slot
+        self.on_its_line = False  # its shape is an Along, and it has not been ordered off
+        self.unsettled = False  # its members have changed since the deal began
         self.bent = False  # some slots have been moved out of obstacles
         self.retries = 0
         self.no_way = False

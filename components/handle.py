@@ -25,9 +25,7 @@ class Handle:
         self._home, self._key = values, LOOSE
         loose_counts[type(self)] += 1
 
-    def __del__(
-        self, counts: dict[type, int] = loose_counts
-    ) -> None:  # bound early: globals go first at exit
+    def __del__(self, counts: dict[type, int] = loose_counts) -> None:  # bound early: globals go first at exit
         if getattr(self, "_key", None) == -1:
             counts[type(self)] -= 1
 
@@ -40,6 +38,11 @@ class Handle:
     def _read(self) -> list[Any]:
         """The values in its row."""
         return []
+
+    @classmethod
+    def _read_rows(cls, store: Store, rows: Any) -> list[list[Any]]:
+        """`_read` for many at once. The components that every boid has define this."""
+        raise NotImplementedError
 
     def _write(self, store: Store, row: int) -> None:
         """Put its loose values in a row."""

@@ -37,8 +37,12 @@ class FlockMember(Handle):
         self._loosen([_flock(flock, "FlockMember.flock"), _rank(rank, "FlockMember.rank")])
 
     def _read(self) -> list[Any]:
-        store, row = self._home, self._row()
-        return [store.roster.by_index[store.boids.flock[row]], int(store.boids.rank[row])]
+        return self._read_rows(self._home, [self._row()])[0]
+
+    @classmethod
+    def _read_rows(cls, store: Store, rows: Any) -> list[list[Any]]:
+        pairs = zip(store.boids.flock[rows].tolist(), store.boids.rank[rows].tolist(), strict=True)
+        return [[store.roster.by_index[flock], rank] for flock, rank in pairs]
 
     def _write(self, store: Store, row: int) -> None:
         store.enlist(np.array([row]), self.flock, self.rank)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -56,9 +57,7 @@ class Mirror:
         store = self._store
         ours = store.boids.position[store.rows_by_key[self._keys]]
         # A processor inside the pipeline may have written since `read`; the next `read` takes that up.
-        changed = (ours != self._written).any(axis=1) & (self._checked(self._theirs) == self._written).all(
-            axis=1
-        )
+        changed = (ours != self._written).any(axis=1) & (self._checked(self._theirs) == self._written).all(axis=1)
         moved = np.flatnonzero(changed)
         theirs = [self._theirs[index] for index in moved.tolist()]
         for axis, column in zip(self._axes, ours[moved].T.tolist(), strict=True):
@@ -77,10 +76,11 @@ class Mirror:
         self._keys = np.array([store.key_of[entity] for entity in entities], np.int64)
 
     def _checked(self, components: list[Any]) -> Any:
+        name, dims = self._kind.__name__, self._store.dims
         try:
-            values = list(map(self._values, components))
-        except AttributeError as error:
+            values = np.fromiter(chain.from_iterable(map(self._values, components)), float, dims * len(components))
+        except (AttributeError, TypeError, ValueError) as error:
             raise TypeError(
-                f"mirror({self._kind.__name__}) needs the attributes {', '.join(self._axes)}: {error}"
+                f"mirror({name}) needs numbers in the attributes {', '.join(self._axes)}: {error}"
             ) from None
-        return checks.points(values, self._kind.__name__, self._store.dims)
+        return checks.points(values.reshape(-1, dims), name, dims)

@@ -6,11 +6,16 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from . import checks
+from .compiled.columns import Array
 from .handle import LOOSE, Handle, field
 
 if TYPE_CHECKING:
-    from .store import Cells, Store
+    from .store import ColumnView, Store
+
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 class _Coordinates(Handle):
@@ -18,10 +23,12 @@ class _Coordinates(Handle):
     _column: ClassVar[str]
 
     def __init__(self, x: float | checks.VectorLike = 0.0, y: float | None = None, z: float | None = None):
-        given: Any = (
-            x if y is None and z is None and hasattr(x, "__iter__") else (x, y or 0.0, z)[: 3 - (z is None)]
-        )
-        self._loosen(list(checks.point(given, type(self).__name__)))
+        name = type(self).__name__
+        if y is None and z is None and hasattr(x, "__iter__"):
+            self._loosen(list(checks.point(x, name)))
+        else:
+            plane = [checks.finite(x, name), 0.0 if y is None else checks.finite(y, name)]
+            self._loosen(plane if z is None else [*plane, checks.finite(z, name)])
 
     # x and y are spelled out because games read them for every boid in every frame.
     @property
@@ -79,17 +86,21 @@ class _Coordinates(Handle):
         return float(self._values()[axis])
 
     @classmethod
-    def _home_in(cls, store: Store) -> Cells:
+    def _home_in(cls, store: Store) -> ColumnView:
         return store.cells[cls._column]
 
     def _read(self) -> list[Any]:
         return self._home.array[self._row()].tolist()  # type: ignore[no-any-return]
 
+    @classmethod
+    def _read_rows(cls, store: Store, rows: Array) -> list[list[Any]]:
+        return cls._home_in(store).array[rows].tolist()  # type: ignore[no-any-return]
+
     def _write(self, store: Store, row: int) -> None:
         self._home_in(store).array[row] = (*self._home, 0.0)[: store.dims]
 
     def _check(self, store: Store, entity: int) -> None:
-        if store.dims == 2 and self.z:
+        if len(self._values()) > store.dims and self.z:
             raise ValueError(f"entity {entity} has {self!r}, but the simulation is 2D; leave out z")
 
 
@@ -117,8 +128,21 @@ class Heading(Handle):
         self._loosen([checks.finite(angle, "Heading.angle")])
 
     def _read(self) -> list[Any]:
-        x, y, *_ = self._home.boids.heading[self._row()].tolist()
-        return [math.atan2(y, x)]
+        return self._read_rows(self._home, [self._row()])[0]
+
+    @classmethod
+    def _read_rows(cls, store: Store, rows: Any) -> list[list[Any]]:
+        return [[math.atan2(heading[1], heading[0])] for heading in store.boids.heading[rows].tolist()]
 
     def _write(self, store: Store, row: int) -> None:
         store.boids.heading[row] = (math.cos(self.angle), math.sin(self.angle), 0.0)[: store.dims]
+
+
+def headings_of(velocities: Array, rows: Array) -> Array:
+    """Along each velocity. Boids at rest fan out, so that they do not all set off the same way."""
+    speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
+    headings = velocities / np.maximum(speeds, 1e-300)[:, None]
+    still = np.flatnonzero(speeds == 0)
+    headings[still, 0] = np.cos(rows[still] * _GOLDEN_ANGLE)
+    headings[still, 1] = np.sin(rows[still] * _GOLDEN_ANGLE)
+    return np.asarray(headings)

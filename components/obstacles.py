@@ -24,7 +24,8 @@ class Obstacle:
         value = check(value, f"{type(self).__name__}.{name}")
         self.edits[0] += 1
         vars(self).update({name: value, "revision": self.edits[0]})
-        vars(self).pop("capsules", None)
+        for derived in ("capsules", "outline"):
+            vars(self).pop(derived, None)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -45,10 +46,6 @@ class Obstacle:
 
     def _capsules(self) -> Array:
         raise NotImplementedError
-
-    def encloses(self, points: Array) -> Array:
-        """Which points are walled in by its capsules."""
-        return np.zeros(len(points), bool)
 
     def move(self, offset: checks.VectorLike) -> None:
         shift = checks.point(offset, "offset", self.dims)
@@ -113,16 +110,15 @@ class Polygon(Obstacle):
     def __init__(self, points: Iterable[checks.VectorLike]) -> None:
         self.points = points
 
-    def _capsules(self) -> Array:
-        return np.column_stack([self.points, np.roll(self.points, -1, axis=0), np.zeros(len(self.points))])
-
-    def encloses(self, points: Array) -> Array:
+    @cached_property
+    def outline(self) -> Any:
+        """As a shapely polygon."""
         import shapely
 
-        within = ((points >= self.points.min(axis=0)) & (points <= self.points.max(axis=0))).all(axis=1)
-        if within.any():
-            within[within] = shapely.contains_xy(shapely.Polygon(self.points), points[within])
-        return np.asarray(within)
+        return shapely.Polygon(self.points)
+
+    def _capsules(self) -> Array:
+        return np.column_stack([self.points, np.roll(self.points, -1, axis=0), np.zeros(len(self.points))])
 
 
 def _tiles(value: Any, name: str) -> Array:
@@ -133,13 +129,9 @@ def _tiles(value: Any, name: str) -> Array:
     rows: list[Any] = list(value)
     for number, row in enumerate(rows):
         if len(row) != len(rows[0]):
-            raise ValueError(
-                f"{name} is ragged: row {number} has {len(row)} tiles, but row 0 has {len(rows[0])}"
-            )
+            raise ValueError(f"{name} is ragged: row {number} has {len(row)} tiles, but row 0 has {len(rows[0])}")
         if isinstance(row, str):
-            rows[number] = [
-                checks.one_of(tile, "#. ", f"tile in row {number} of {name}") == "#" for tile in row
-            ]
+            rows[number] = [checks.one_of(tile, "#. ", f"tile in row {number} of {name}") == "#" for tile in row]
     tiles = np.array(rows)
     if tiles.ndim != 2 or tiles.dtype.kind not in "biuf" or not np.isfinite(tiles).all():
         raise ValueError(f'{name} must hold true or false for each tile, or be rows of text such as "#..#"')
@@ -159,10 +151,7 @@ class TileMap(Obstacle):
     def set(self, column: int, row: int, blocked: bool) -> None:
         """Open or close one tile."""
         tiles = self.blocked.copy()
-        place = (
-            checks.whole(row, "row", most=len(tiles) - 1),
-            checks.whole(column, "column", most=tiles.shape[1] - 1),
-        )
+        place = (checks.whole(row, "row", most=len(tiles) - 1), checks.whole(column, "column", most=tiles.shape[1] - 1))
         tiles[place] = checks.flag(blocked, "blocked")
         self.blocked = tiles
 
@@ -174,7 +163,8 @@ class TileMap(Obstacle):
         ends = np.concatenate(sides) * self.tile_size + self.origin * 2
         return np.column_stack([ends, np.zeros(len(ends))])
 
-    def encloses(self, points: Array) -> Array:
+    def covers(self, points: Array) -> Array:
+        """Which points are on a blocked tile."""
         cells = np.floor((points - self.origin) / self.tile_size)
         on_map = ((cells >= 0) & (cells < self.blocked.shape[::-1])).all(axis=1)
         column, row = cells[on_map].astype(int).T
@@ -188,9 +178,4 @@ def runs(marked: Array) -> tuple[Array, Array, Array]:
     return row[::2], column[::2], column[1::2]
 
 
-OBSTACLES: dict[str, type[Obstacle]] = {
-    "circle": Circle,
-    "wall": Wall,
-    "polygon": Polygon,
-    "tile_map": TileMap,
-}
+OBSTACLES: dict[str, type[Obstacle]] = {"circle": Circle, "wall": Wall, "polygon": Polygon, "tile_map": TileMap}

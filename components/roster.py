@@ -6,6 +6,7 @@ import importlib
 import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import esper
 
@@ -27,6 +28,7 @@ class Roster(Mapping[str, Flock]):
         self._vacant: set[int] = set()
         self.by_index: dict[int, Flock] = {}
         self.by_entity: dict[int, Flock] = {}
+        self.retired: WeakValueDictionary[str, Flock] = WeakValueDictionary()  # a restore brings these back
         self.teams: list[str | int | None] = [None]
         self._team_numbers: dict[str | int | None, int] = {None: 0}
         # Work for the systems, by flock index.
@@ -93,6 +95,8 @@ class Roster(Mapping[str, Flock]):
         self._store.flocks.clear(index)
         self._store.anchors.clear(index)
         self._vacant.add(index)
+        self._store.rules.vacate(index)
+        self.retired[flock.name] = flock
         flock._index, flock._removed, flock.plan = -1, for_good, Plan()
 
     def publish(self, flock: Flock) -> None:
@@ -117,9 +121,7 @@ class Roster(Mapping[str, Flock]):
     def _measures(self, index: int) -> list[float]:
         """The settings that slots and paces are worked out from."""
         table = self._store.flocks
-        return [
-            c[index] for c in (table.radius, table.max_speed, table.max_accel, table.frozen, table.keep_shape)
-        ]
+        return [c[index] for c in (table.radius, table.max_speed, table.max_accel, table.frozen, table.keep_shape)]
 
     def replan(self, flock: Flock, reshape: bool) -> None:
         """Note a new formation, or else a new order. Either makes the flock busy at once."""
@@ -147,6 +149,7 @@ class Roster(Mapping[str, Flock]):
         """Note that a flock's members have changed."""
         if self._store.flocks.guided[index]:
             self.to_deal.add(index)
+            self.by_index[index].plan.unsettled = True
             stage = self._store.anchors.stage
             if stage[index] not in (Stage.WHEELING, Stage.MARCHING):
                 stage[index] = Stage.FORMING

@@ -1,6 +1,6 @@
 """Each flock's switch and weight for each behavior."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class RuleBook:
         self.weight: dict[str, Array] = {}
         self.enabled: dict[str, Array] = {}
         self._flocks = 0
+        self._enrolled: set[int] = set()
         self._in_force: dict[str, tuple[Array, float | None]] = {}
 
     def add(self, name: str) -> None:
@@ -28,11 +29,16 @@ class RuleBook:
 
     def reset(self, flock: int) -> None:
         """Give a new flock the defaults."""
+        self._enrolled.add(flock)
         self._flocks = max(self._flocks, flock + 1)
         for columns in (self.weight, self.enabled):
             for name, column in columns.items():
                 columns[name] = np.resize(column, self._flocks)
                 columns[name][flock] = 1
+        self.changed()
+
+    def vacate(self, flock: int) -> None:
+        self._enrolled.discard(flock)
         self.changed()
 
     def changed(self) -> None:
@@ -42,7 +48,8 @@ class RuleBook:
         """Each flock's weight, zero where switched off; and their common value, if they have one."""
         if name not in self._in_force:
             weights = (self.weight[name] * self.enabled[name]).astype(np.float32)
-            self._in_force[name] = weights, float(weights[0]) if (weights == weights[0]).all() else None
+            distinct = np.unique(weights[list(self._enrolled)])
+            self._in_force[name] = weights, float(distinct[0]) if len(distinct) == 1 else None
         return self._in_force[name]
 
 
@@ -51,26 +58,26 @@ class Rule:
 
     __slots__ = ("_book", "_flock", "_name")
 
-    def __init__(self, book: RuleBook, name: str, flock: int) -> None:
+    def __init__(self, book: RuleBook, name: str, flock: Callable[[], int]) -> None:
         self._book, self._name, self._flock = book, name, flock
 
     @property
     def weight(self) -> float:
         """1 is the default strength."""
-        return float(self._book.weight[self._name][self._flock])
+        return float(self._book.weight[self._name][self._flock()])
 
     @weight.setter
     def weight(self, value: float) -> None:
-        self._book.weight[self._name][self._flock] = checks.not_negative(value, f"the weight of {self._name}")
+        self._book.weight[self._name][self._flock()] = checks.not_negative(value, f"the weight of {self._name}")
         self._book.changed()
 
     @property
     def enabled(self) -> bool:
-        return bool(self._book.enabled[self._name][self._flock])
+        return bool(self._book.enabled[self._name][self._flock()])
 
     @enabled.setter
     def enabled(self, value: bool) -> None:
-        self._book.enabled[self._name][self._flock] = checks.flag(value, f"{self._name}.enabled")
+        self._book.enabled[self._name][self._flock()] = checks.flag(value, f"{self._name}.enabled")
         self._book.changed()
 
     def __repr__(self) -> str:
@@ -78,9 +85,9 @@ class Rule:
 
 
 class Rules(Mapping[str, Rule]):
-    """One flock's rules, by name."""
+    """One flock's rules, by name. `flock` gives its index, which another flock may have once it is gone."""
 
-    def __init__(self, book: RuleBook, flock: int) -> None:
+    def __init__(self, book: RuleBook, flock: Callable[[], int]) -> None:
         self._book, self._flock = book, flock
 
     def __getitem__(self, name: str) -> Rule:

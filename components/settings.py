@@ -13,6 +13,7 @@ from . import checks
 
 T = TypeVar("T")
 ACCEL_PER_SPEED, PERCEPTION_PER_RADIUS, SEPARATION_PER_RADIUS = 4.0, 10.0, 4.0
+USUAL_RADIUS = 5.0
 TURNS = ("auto", "wheel", "reform", "fixed")
 BLENDS = ("sum", "priority")
 _PALETTE = ("#4cc9f0", "#ff6b6b", "#ffd166", "#80ed99", "#c77dff", "#ff9e4a", "#f7aef8", "#e0e1dd")
@@ -62,7 +63,7 @@ class Settings:
     _name: str
 
     color = Setting(checks.color, lambda flock: checks.color(_PALETTE[flock._index % len(_PALETTE)], "color"))
-    radius = _size(lambda flock: 5.0)
+    radius = _size(lambda flock: USUAL_RADIUS)
     max_speed = _size(lambda flock: 100.0)
     max_accel = _size(lambda flock: ACCEL_PER_SPEED * flock.max_speed)
     perception_radius = _size(lambda flock: PERCEPTION_PER_RADIUS * flock.radius)
@@ -82,9 +83,7 @@ class Settings:
 
     def configure(self, **settings: Any) -> None:
         """Change several settings at once, or none if any is refused."""
-        given = {
-            name: value for name, value in (self._given | checked(settings)).items() if value is not None
-        }
+        given = {name: value for name, value in (self._given | checked(settings)).items() if value is not None}
         if given != self._given:
             self._apply(given)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import checks
 from .compiled.columns import Array
+from .settings import USUAL_RADIUS
 
 SPACING_PER_RADIUS = 4.0
 
@@ -34,12 +35,12 @@ class Shape:
 
 
 class Slots(NamedTuple):
-    offsets: Array  # (count, 2), or 3 if the shape gave heights; centered on their mean
+    offsets: Array  # (count, dims), centered on their mean
     facings: Array
     spacing: float
 
 
-def lay_out(shape: Shape, count: int, radius: float, room: float = math.inf) -> Slots:
+def lay_out(shape: Shape, count: int, radius: float, dims: int, room: float = math.inf) -> Slots:
     """Ask a shape for its slots, and check the answer."""
     fitted, name = copy.copy(shape), type(shape).__name__
     spacing = checks.positive(shape.spacing or SPACING_PER_RADIUS * radius, f"{name}.spacing")
@@ -47,6 +48,9 @@ def lay_out(shape: Shape, count: int, radius: float, room: float = math.inf) -> 
     offsets = checks.points(fitted.offsets(count), f"what {name}.offsets returns")
     if len(offsets) != count:
         raise ValueError(f"{name}.offsets({count}) returned {len(offsets)} slots; it must return {count}")
+    if offsets.shape[1] > dims:
+        raise ValueError(f"{name}.offsets gives heights, but the simulation is 2D; return x and y")
+    offsets = np.pad(offsets, ((0, 0), (0, dims - offsets.shape[1]))) if offsets.shape[1] < dims else offsets
     given = fitted.facings(count)
     facings = np.zeros(count) if given is None else np.asarray(given, float)
     if facings.shape != (count,) or not np.isfinite(facings).all():
@@ -65,7 +69,7 @@ class _BuiltIn(Shape):
 
     @property
     def _step(self) -> float:
-        return float(self.spacing or SPACING_PER_RADIUS * 5)
+        return float(self.spacing or SPACING_PER_RADIUS * USUAL_RADIUS)
 
     def _fitting(self, count: int) -> int:
         """How many of `count` can stand in one line."""
@@ -158,9 +162,7 @@ class Echelon(_BuiltIn):
         checks.one_of(self.side, ("right", "left"), "side")
 
     def offsets(self, count: int) -> Array:
-        return (
-            np.outer(np.arange(count), (-1, 1 if self.side == "left" else -1)) * math.sqrt(0.5) * self._step
-        )
+        return np.outer(np.arange(count), (-1, 1 if self.side == "left" else -1)) * math.sqrt(0.5) * self._step
 
 
 @dataclass(frozen=True)
@@ -194,9 +196,7 @@ class HollowSquare(_Closed):
         side = -(-count // 4)
         if count < 4:
             return self._block(2, count)
-        gaps = (
-            count + np.array([3, 1, 2, 0])
-        ) // 4  # front, right, back, left: opposite sides match if they can
+        gaps = (count + np.array([3, 1, 2, 0])) // 4  # front, right, back, left: opposite sides match if they can
         corners = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1), (1, 1)]) * side / 2
         sides = [np.linspace(corners[k], corners[k + 1], gaps[k], endpoint=False) for k in range(4)]
         return _front_first(np.concatenate(sides) * self._step)
@@ -239,19 +239,19 @@ class Along(_BuiltIn):
         arc = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
         closed = self.points[0] == self.points[-1]
         most = max(1, int(arc[-1] / step + 1e-9) + (not closed))
-        places, rank = np.empty((0, 2)), 0
-        while (left := count - len(places)) > 0:
-            if rank == 0 and left > 1:
-                at = np.linspace(0, arc[-1], min(left, most), endpoint=not closed)
+        depth = 1 + int(np.ptp(line @ back) / step**2)  # how many ranks back a bend can reach
+        ranks: list[Array] = []
+        while (left := count - sum(map(len, ranks))) > 0:
+            abreast = min(left, most)
+            if not ranks and left > 1:
+                at = np.linspace(0, arc[-1], abreast, endpoint=not closed)
             else:  # behind the first rank, keeping its spacing
-                abreast = min(left, most)
                 at = arc[-1] * (0.5 + (np.arange(abreast) - (abreast - 1) / 2) / max(most - (not closed), 1))
-            new = np.column_stack([np.interp(at, arc, axis) for axis in line.T]) + rank * back
-            recent = places[-most * (2 + int(np.ptp(line, axis=0).sum() / step)) :]
-            clashes = cKDTree(np.r_[recent, new]).query_pairs(0.7 * step, output_type="ndarray")
-            places = np.r_[places, np.delete(new, np.unique(clashes[:, 1]) - len(recent), axis=0)]
-            rank += 1
-        return places
+            new = np.column_stack([np.interp(at, arc, axis) for axis in line.T]) + len(ranks) * back
+            nearby = np.concatenate([*ranks[-depth:], new])
+            clashes = cKDTree(nearby).query_pairs(0.7 * step, output_type="ndarray")
+            ranks.append(np.delete(new, np.unique(clashes[:, 1]) - len(nearby) + len(new), axis=0))
+        return np.concatenate([line[:0], *ranks])
 
     def offsets(self, count: int) -> Array:
         cos, sin = math.cos(self.heading), math.sin(self.heading)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import esper
 import numpy as np
 
 from . import checks, esper_tables
 from .binder import Binder
+from .census import Census, take_census
 from .clock import Clock
 from .compiled.columns import Array
 from .compiled.table import Table
@@ -27,7 +28,7 @@ T = TypeVar("T", bound=Table)
 MOST_BOIDS = 10_000_000
 
 
-class Cells:
+class ColumnView:
     """One vector column as memoryviews, which index faster than arrays and give Python floats."""
 
     __slots__ = ("array", "row_of", "x", "y")
@@ -35,21 +36,6 @@ class Cells:
     def look_at(self, array: Array, row_of: memoryview) -> None:
         self.array, self.row_of = array, row_of
         self.x, self.y = array[:, 0].data, array[:, 1].data
-
-
-class Census(NamedTuple):
-    """What is true of all the boids, so that systems with nothing to do can say so at once."""
-
-    alike: bool = False  # one flock, one team, and all see all round
-    enemies: bool = False
-    slots: bool = False
-    targets: bool = False
-    free: bool = False
-    fixed: bool = False
-    solid: bool = False
-    by_priority: bool = False
-    typical_perception: float = 1.0
-    largest_radius: float = 1.0
 
 
 class Store:
@@ -66,7 +52,7 @@ class Store:
         self.key_of: dict[int, int] = {}
         self.rows_by_key = np.zeros(16, np.int32)
         self._spare_keys: list[int] = []
-        self.cells = {"position": Cells(), "velocity": Cells()}
+        self.cells = {"position": ColumnView(), "velocity": ColumnView()}
         self.events: deque[tuple[str, Any]] = deque()
         self.mirrors: dict[type, Mirror] = {}
         self.waypoints: dict[int, Array] = {}  # by entity, for boids on a detour
@@ -75,6 +61,7 @@ class Store:
         self.watched_entity: int | None = None
         self.forces: dict[str, tuple[float, ...]] = {}  # on the watched entity, by rule
         self.shared: dict[Any, Any] = {}  # what one system leaves for others, by its class
+        self.closed = False
         self.stepping = False  # rows must stay where they are
         self.layout = 0  # counts the changes to which boid is in which row
         self._members: dict[int, Array] = {}
@@ -94,11 +81,11 @@ class Store:
 
     def sync(self) -> None:
         """Match the rows to esper's entities, unless a step is under way."""
-        if self.stepping:
+        if self.stepping or self.closed:
             return
         if esper.current_world == self.world:
             self.binder.sync()
-        else:
+        elif self.world in esper.list_worlds():
             with esper_tables.in_world(self.world):
                 self.binder.sync()
         self.dress_pending()
@@ -116,6 +103,7 @@ class Store:
         if unused + count > len(self.rows_by_key):
             self.rows_by_key = np.pad(self.rows_by_key, (0, count + unused // 4))
         self._resize(start + count)
+        self.clock.strays += count
         rows = np.arange(start, start + count)
         self.boids.key[start:], self.boids.flock[start:] = keys, -1
         self.rows_by_key[self.boids.key[start:]] = rows
@@ -186,9 +174,7 @@ class Store:
 
     def _leave_flocks(self, rows: Array) -> None:
         flocks = self.boids.flock[rows]
-        for index, count in zip(
-            *(a.tolist() for a in np.unique(flocks[flocks >= 0], return_counts=True)), strict=True
-        ):
+        for index, count in zip(*(a.tolist() for a in np.unique(flocks[flocks >= 0], return_counts=True)), strict=True):
             self.flocks.count[index] -= count
             self.roster.unsettle(index)
             if not self.flocks.count[index]:
@@ -227,12 +213,8 @@ class Store:
         boids.radius[rows], boids.color[rows], boids.team[rows] = radius, own("color"), own("team")
         boids.max_speed[rows] = _rounded_down(max_speed)
         boids.max_accel[rows] = _rounded_down(otherwise(own("max_accel"), ACCEL_PER_SPEED * max_speed))
-        boids.perception_radius[rows] = otherwise(
-            flocks.perception_radius[flock], PERCEPTION_PER_RADIUS * radius
-        )
-        boids.separation_radius[rows] = otherwise(
-            flocks.separation_radius[flock], SEPARATION_PER_RADIUS * radius
-        )
+        boids.perception_radius[rows] = otherwise(flocks.perception_radius[flock], PERCEPTION_PER_RADIUS * radius)
+        boids.separation_radius[rows] = otherwise(flocks.separation_radius[flock], SEPARATION_PER_RADIUS * radius)
         kinematic, frozen = boids.kinematic[rows], flocks.frozen[flock]
         targeted = TargetTable in self.tables and self.table(TargetTable).active[rows]
         role = np.where(targeted, Role.TARGET, np.where(flocks.guided[flock], Role.SLOT, Role.FREE))
@@ -243,27 +225,7 @@ class Store:
 
     @cached_property
     def census(self) -> Census:
-        boids, flocks = self.boids, self.flocks
-        if not len(boids):
-            return Census()
-        living = flocks.count > 0
-        roles = int(np.bitwise_or.reduce(np.left_shift(1, boids.role, dtype=np.uint8)))
-        enemies = bool(boids.team.min() != boids.team.max())
-        sample = np.sort(boids.perception_radius[:: len(boids) // 64 + 1])
-        return Census(
-            alike=bool(living.sum() == 1 and not enemies and flocks.view_cosine[living][0] == -1),
-            enemies=enemies,
-            slots=bool(flocks.guided[living].any()),
-            targets=bool(roles >> Role.TARGET & 1),
-            free=bool(roles >> Role.FREE & 1),
-            fixed=bool(roles >> Role.FIXED & 1),
-            solid=bool(boids.solid[boids.role != Role.FIXED].any())
-            if roles >> Role.FIXED & 1
-            else bool(boids.solid.any()),
-            by_priority=bool(flocks.by_priority[living].any()),
-            typical_perception=float(sample[len(sample) // 2]),
-            largest_radius=float(boids.radius.max()),
-        )
+        return take_census(self.boids, self.flocks)
 
     # Look-ups
 

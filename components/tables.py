@@ -241,6 +241,7 @@ class AnchorTable(Table):
     strain: Floats  # the farthest that any member it waits for is from its place
     unsettled: Ints32
     stuck: Ints32
+    cut_off: Ints32  # stuck, and far from their slots
     # While it follows a route, its slots bend along a track in place of the straight frame.
     track_start: Ints32
     track_points: Ints32

@@ -20,10 +20,8 @@ def record(scenario, name, *options):
 
 
 def shapes():
-    flocks, places = (
-        [],
-        [(120 + 240 * (number % 5), 450 - 290 * (number // 5)) for number in range(len(SHAPES))],
-    )
+    flocks = []
+    places = [(120 + 240 * (number % 5), 450 - 290 * (number // 5)) for number in range(len(SHAPES))]
     for name, (x, y) in zip(SHAPES, places, strict=True):
         line = (
             {"points": [[x - 30, y + 95], [x + 30, y + 30], [x - 30, y - 30], [x + 30, y - 95]]}
@@ -41,14 +39,10 @@ def shapes():
             "diamond": 25,
         }.get(name, 20)
         outward = {"outward": True} if name == "ring" else {}
-        flocks.append(
-            {"name": name, "count": count, "at": [x, y], "formation": {"shape": name, **line, **outward}}
-        )
+        flocks.append({"name": name, "count": count, "at": [x, y], "formation": {"shape": name, **line, **outward}})
     with tempfile.TemporaryDirectory() as folder:
         scene = Path(folder, "shapes.toml")
-        scene.write_text(
-            tomli_w.dumps({"world": {"size": [1200, 600]}, "view": {"scale": 1.3}, "flocks": flocks})
-        )
+        scene.write_text(tomli_w.dumps({"world": {"size": [1200, 600]}, "view": {"scale": 1.3}, "flocks": flocks}))
         record(scene, "shapes.png", "--seconds", 4, "--size", "1200x600")
     with Image.open(IMAGES / "shapes.png") as picture:
         pen = ImageDraw.Draw(picture)

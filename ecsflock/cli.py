@@ -100,8 +100,7 @@ def _options(
 def demo(
     scenario: Annotated[str, _SCENARIO] = "opening",
     behavior: Annotated[
-        Path | None,
-        Option(exists=True, dir_okay=False, help="A Python file of behaviors, reloaded when it is saved."),
+        Path | None, Option(exists=True, dir_okay=False, help="A Python file of behaviors, reloaded when it is saved.")
     ] = None,
 ) -> None:
     """Open a scenario in a window with a control panel."""
@@ -142,8 +141,7 @@ def run(
     seconds: Annotated[float, Option(callback=_duration, help="How long to simulate.")] = 10.0,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
     out: Annotated[
-        Path | None,
-        Option("--out", "-o", dir_okay=False, callback=_output, help="Write tracks to this .npz or .csv."),
+        Path | None, Option("--out", "-o", dir_okay=False, callback=_output, help="Write tracks to this .npz or .csv.")
     ] = None,
     every: Annotated[
         float, Option(callback=_duration, help="Seconds between samples in the tracks; 0 for every step.")
@@ -167,9 +165,7 @@ def run(
 @app.command()
 def record(
     scenario: Annotated[str, _SCENARIO],
-    out: Annotated[
-        Path, Option("--out", "-o", dir_okay=False, callback=_output, help="A .gif, an .mp4 or a .png.")
-    ],
+    out: Annotated[Path, Option("--out", "-o", dir_okay=False, callback=_output, help="A .gif, an .mp4 or a .png.")],
     seconds: Annotated[float, Option(callback=_duration, help="How long to record.")] = 8.0,
     start: Annotated[float, Option(callback=_duration, help="Seconds to simulate before recording.")] = 0.0,
     fps: Annotated[int, Option(min=1, max=240, help="Frames a second.")] = 25,

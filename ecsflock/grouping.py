@@ -44,9 +44,7 @@ def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
 def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None:
     """Write down in each boid's Body whatever it had from its old flock that the new one would change."""
     traits = [
-        t
-        for t in ("radius", "max_speed", "max_accel", "team", "color")
-        if getattr(source, t) != getattr(flock, t)
+        t for t in ("radius", "max_speed", "max_accel", "team", "color") if getattr(source, t) != getattr(flock, t)
     ]
     if not traits:
         return
@@ -54,9 +52,7 @@ def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None
     for trait in traits:
         unset = rows[~bodies.has_color[rows] if trait == "color" else getattr(bodies, trait)[rows] == 0]
         value = (
-            getattr(store.boids, trait)[unset]
-            if trait in ("team", "color", "max_accel")
-            else getattr(source, trait)
+            getattr(store.boids, trait)[unset] if trait in ("team", "color", "max_accel") else getattr(source, trait)
         )
         getattr(bodies, trait)[unset] = value
         bodies.has_color[unset] |= trait == "color"

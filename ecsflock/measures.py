@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ecsflock.components import Flock
+from ecsflock.components import Flock, workers_for
 from ecsflock.systems import pairs_within
 
 
 class Measures:
-    """`Measures(flock)` is a view of the flock as it is now; each figure is worked out when read, and 0 if it has no meaning."""
+    """A flock as it is now. Each figure is worked out when read, and is 0 if it has no meaning."""
 
     def __init__(self, flock: Flock) -> None:
         if not isinstance(flock, Flock):
@@ -30,9 +30,7 @@ class Measures:
         space = self._store.space
         arms = space.shortest(self._positions - space.middle(self._positions))
         moments = (arms / (np.linalg.norm(arms, axis=1, keepdims=True) + 1e-30)).T @ self._headings
-        return float(
-            np.linalg.norm(moments - moments.T) / np.sqrt(2) / len(arms)
-        )  # the cross product, in 2D or 3D
+        return float(np.linalg.norm(moments - moments.T) / np.sqrt(2) / len(arms))  # the cross product, in 2D or 3D
 
     @cached_property
     def nearest_distance(self) -> float:
@@ -40,11 +38,7 @@ class Measures:
         if len(self._positions) < 2:
             return 0.0
         points = self._store.space.wrapped(self._positions)
-        return float(
-            np.median(
-                self._store.space.tree(points).query(points, [2], workers=-1 if len(points) > 8192 else 1)[0]
-            )
-        )
+        return float(np.median(self._store.space.tree(points).query(points, [2], workers=workers_for(len(points)))[0]))
 
     @cached_property
     def groups(self) -> int:
@@ -56,9 +50,7 @@ class Measures:
         if not members.any():
             return 0
         near = pairs_within(self._store, self._flock.perception_radius, "all", members)
-        graph = csr_array(
-            (np.ones(len(near), bool), near.j, np.r_[0, np.cumsum(near.count)]), (len(members),) * 2
-        )
+        graph = csr_array((np.ones(len(near), bool), near.j, np.r_[0, np.cumsum(near.count)]), (len(members),) * 2)
         return int(connected_components(graph, connection="strong")[0] - (~members).sum())
 
     @cached_property

@@ -52,21 +52,14 @@ def _formation() -> list[System]:
 
 def _reynolds() -> list[System]:
     urges = reynolds.CollisionAvoidance(), reynolds.VelocityMatching(), reynolds.FlockCentering()
-    return _pipeline(
-        s.ObstacleAvoidance(), *urges, reynolds.DampedFlight(), s.SlotCohesion(), s.ContainmentSystem()
-    )
+    return _pipeline(s.ObstacleAvoidance(), *urges, reynolds.DampedFlight(), s.SlotCohesion(), s.ContainmentSystem())
 
 
 def _woodcock() -> list[System]:
     move_first = _move()
     for system in move_first:
         system.phase = Phase.PLAN + 10
-    flocking = (
-        woodcock.KeepDistance(),
-        woodcock.MatchHeading(),
-        woodcock.SteerToCenter(),
-        woodcock.FleeEnemies(),
-    )
+    flocking = (woodcock.KeepDistance(), woodcock.MatchHeading(), woodcock.SteerToCenter(), woodcock.FleeEnemies())
     others = (
         woodcock.KeepCruising(),
         woodcock.Jitter(),
@@ -78,9 +71,7 @@ def _woodcock() -> list[System]:
 
 
 def _classroom() -> list[System]:
-    return _pipeline(
-        classroom.FlyToTheMiddle(), classroom.AvoidCollisions(), classroom.MatchSpeed(), s.SlotCohesion()
-    )
+    return _pipeline(classroom.FlyToTheMiddle(), classroom.AvoidCollisions(), classroom.MatchSpeed(), s.SlotCohesion())
 
 
 class Model(NamedTuple):

@@ -29,15 +29,11 @@ def in_circle(store: Store, center: checks.VectorLike, radius: float, flock: Flo
     return entities[found[np.lexsort((entities[found], squared[found]))]].tolist()  # type: ignore[no-any-return]
 
 
-def in_rect(
-    store: Store, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | None
-) -> list[int]:
+def in_rect(store: Store, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | None) -> list[int]:
     corners = checks.point(corner, "corner", store.dims), checks.point(opposite, "opposite", store.dims)
     entities, positions = _candidates(store, flock)
     within = np.ones(len(entities), bool)
-    for column, low, high, period in zip(
-        positions.T, *np.sort(corners, axis=0), store.space.period, strict=True
-    ):
+    for column, low, high, period in zip(positions.T, *np.sort(corners, axis=0), store.space.period, strict=True):
         within &= (column - low) % period <= high - low if period else (column >= low) & (column <= high)
     return np.sort(entities[within]).tolist()  # type: ignore[no-any-return]
 
@@ -53,6 +49,4 @@ def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> 
     reach = None if within is None else max(checks.not_negative(within, "within"), checks.SMALLEST)
     near, boids = Boids(store).neighbors(reach, k=1, among="enemies"), store.boids
     asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
-    return dict(
-        sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True))
-    )
+    return dict(sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True)))

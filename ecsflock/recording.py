@@ -48,9 +48,7 @@ def record(
     _check_output(out, kind, width, height, shown)
     try:
         with ExitStack() as stack:
-            draft = Path(
-                stack.enter_context(tempfile.TemporaryDirectory(prefix=".recording-", dir=out.parent))
-            )
+            draft = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".recording-", dir=out.parent)))
             draft /= f"draft{kind}"
             window = stack.enter_context(closing(_hidden_window()))
             world = f"recording {uuid.uuid4()}"
@@ -58,9 +56,7 @@ def record(
             stack.callback(esper.delete_world, world)
             stack.enter_context(sim)
             stack.enter_context(view.drawing().offscreen(width * _OVERSAMPLING, height * _OVERSAMPLING))
-            frames = _frames(
-                sim, view.View(sim, scenario), window, (width, height), start, shown, fps, progress
-            )
+            frames = _frames(sim, view.View(sim, scenario), window, (width, height), start, shown, fps, progress)
             if kind == ".gif":
                 _write_gif(draft, frames, shown, fps, _palette(sim))
             elif kind == ".mp4":
@@ -144,12 +140,8 @@ def _write_mp4(path: Path, frames: Frames, fps: int, size: tuple[int, int]) -> N
         import imageio_ffmpeg
     except ImportError:
         raise RuntimeError("an .mp4 needs imageio-ffmpeg: pip install 'ecsflock[demo]'") from None
-    with closing(
-        imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=7, macro_block_size=2)
-    ) as video:
+    with closing(imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=7, macro_block_size=2)) as video:
         video.send(None)
         for frame in frames:
             video.send(frame.tobytes())
-    imageio_ffmpeg.count_frames_and_secs(
-        path
-    )  # the writer hides a failure at the end; this raises RuntimeError
+    imageio_ffmpeg.count_frames_and_secs(path)  # the writer hides a failure at the end; this raises RuntimeError

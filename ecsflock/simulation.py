@@ -1,6 +1,5 @@
 """The Simulation: the one object that a game holds."""
 
-import math
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -11,13 +10,13 @@ import numpy as np
 
 from ecsflock.components import (
     LONGEST_STEP,
+    MOST_TIME_SCALE,
     Flock,
     Mirror,
     Obstacle,
     Position,
     Space,
     Store,
-    TrailTable,
     checked,
     checks,
     compile_kernels,
@@ -35,14 +34,13 @@ from ecsflock.systems import (
 )
 
 from . import grouping, queries, spawning
+from .driving import Driver
 from .models import MODELS
 
 if TYPE_CHECKING:
     from .saving.checking import Save
 
 P = TypeVar("P", bound=esper.Processor)
-_MOST_TIME_SCALE = 1000
-_CALLS_BEFORE_SWEEP = 120
 
 
 class Simulation:
@@ -68,8 +66,7 @@ class Simulation:
         if not isinstance(world, str | None):
             raise TypeError(f"world must be the name of an esper world, not {world!r}")
         self._model = checks.one_of("formation" if model is None else model, MODELS, "model")
-        self._world, self._closed = world or esper.current_world, False
-        self._unswept: tuple[int, int] = (0, 0)
+        self._world = world or esper.current_world
         with esper_tables.in_world(self._world):
             if esper.get_processor(SyncSystem):
                 raise RuntimeError(
@@ -79,22 +76,19 @@ class Simulation:
             self._store = store = Store(space, self._world, int(seed))
             store.clock.auto = auto
             self._pipeline = store.shared[Pipeline] = Pipeline(store)
+            self._driver = Driver(store, self._pipeline)
             for system in MODELS[self._model].systems():
                 self._pipeline.add(system, None)
 
     @classmethod
-    def from_scenario(
-        cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True
-    ) -> "Simulation":
+    def from_scenario(cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True) -> "Simulation":
         """Make a simulation from a scenario file, or from the name of one that ships with ecsflock."""
         from .scenarios import build, read
 
         return build(read(scenario), world, auto)
 
     def __repr__(self) -> str:
-        return (
-            f"Simulation(size={self.size}, edges={self.edges!r}, model={self.model!r}, world={self.world!r})"
-        )
+        return f"Simulation(size={self.size}, edges={self.edges!r}, model={self.model!r}, world={self.world!r})"
 
     def __enter__(self) -> Self:
         return self
@@ -104,12 +98,12 @@ class Simulation:
 
     def close(self) -> None:
         """Take the systems, boids, flocks and obstacles out of the world."""
-        if self._closed or self._world not in esper.list_worlds():
+        if self._store.closed or self._world not in esper.list_worlds():
             return
         with esper_tables.in_world(self._world):
             self._clear()
             self._pipeline.clear()
-        self._closed = True
+        self._store.closed = True
 
     def _clear(self) -> None:
         store = self._store
@@ -129,8 +123,8 @@ class Simulation:
         return self._store
 
     def _check_open(self) -> None:
-        if self._closed:
-            raise RuntimeError("this simulation has been closed; make a new one")
+        if self._store.closed or self._world not in esper.list_worlds():
+            raise RuntimeError("this simulation has been closed, or its esper world deleted; make a new one")
 
     # What it is
 
@@ -209,9 +203,7 @@ class Simulation:
 
     def _between_steps(self, call: str) -> None:
         if self._store.stepping:
-            raise RuntimeError(
-                f"{call} cannot run inside a step; call it from an event handler or a later processor"
-            )
+            raise RuntimeError(f"{call} cannot run inside a step; call it from an event handler or a later processor")
 
     def spawn(
         self,
@@ -277,13 +269,9 @@ class Simulation:
         if not isinstance(system, esper.Processor):
             mend = f"{system.__name__}()" if isinstance(system, type) else "a Behavior"
             raise TypeError(f"add takes an instance of a processor, such as {mend}, not {system!r}")
-        options = {
-            key: v for key, v in {"name": name, "flocks": flocks, "having": having}.items() if v is not None
-        }
+        options = {key: v for key, v in {"name": name, "flocks": flocks, "having": having}.items() if v is not None}
         if options.keys() - {"name"} and not isinstance(system, Behavior):
-            raise TypeError(
-                f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one"
-            )
+            raise TypeError(f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one")
         priority = None if priority is None else checks.whole(priority, "priority", -(2**31))
         before = dict(vars(system))
         try:
@@ -336,9 +324,7 @@ class Simulation:
     @dt.setter
     def dt(self, seconds: float) -> None:
         if not 1e-4 <= checks.finite(seconds, "dt") <= LONGEST_STEP:
-            raise ValueError(
-                f"dt must be from 0.0001 to {LONGEST_STEP} seconds (not milliseconds), not {seconds!r}"
-            )
+            raise ValueError(f"dt must be from 0.0001 to {LONGEST_STEP} seconds (not milliseconds), not {seconds!r}")
         self._store.clock.default_dt = float(seconds)
 
     @property
@@ -348,42 +334,19 @@ class Simulation:
 
     @time_scale.setter
     def time_scale(self, scale: float) -> None:
-        if checks.not_negative(scale, "time_scale") > _MOST_TIME_SCALE:
-            raise ValueError(f"time_scale must be at most {_MOST_TIME_SCALE}, not {scale!r}")
+        if checks.not_negative(scale, "time_scale") > MOST_TIME_SCALE:
+            raise ValueError(f"time_scale must be at most {MOST_TIME_SCALE}, not {scale!r}")
         self._store.clock.scale = float(scale)
 
     def step(self, dt: float | None = None) -> None:
         """Run the simulation's systems once, and none of the game's processors."""
         self._check_open()
-        clock = self._store.clock
-        seconds = clock.accept(clock.default_dt if dt is None else dt)
-        with esper_tables.in_world(self._world):
-            self._sweep()
-            clock.between = 1.0
-            self._pipeline.step(seconds)
+        self._driver.step(dt)
 
     def advance(self, elapsed: float) -> int:
         """Take as many steps of `dt` as are due, and then render once. Returns the number of steps."""
         self._check_open()
-        store, clock, dt = self._store, self._store.clock, self.dt
-        clock.owed += clock.accept(elapsed, "elapsed") * clock.scale
-        steps = math.floor(clock.owed / dt + 1e-6)  # sixty frames of 1/60 s must not round down to 59 steps
-        clock.owed -= steps * dt
-        with esper_tables.in_world(self._world):
-            self._sweep()
-            store.table(TrailTable)  # from now on, each step notes where boids were
-            for seconds in [dt] * steps or [0.0]:
-                self._pipeline.step(seconds, draw=False)
-            clock.between = max(clock.owed / dt, 0.0)
-            self._pipeline.draw()
-        return steps
-
-    def _sweep(self) -> None:
-        """Carry out put-off deletions in a game that never calls `esper.process`, which would do it."""
-        dying, (witness, calls) = esper_tables.dying(), self._unswept
-        self._unswept = (witness, calls + 1) if witness in dying else (next(iter(dying), 0), 0)
-        if calls >= _CALLS_BEFORE_SWEEP:
-            esper.clear_dead_entities()
+        return self._driver.advance(elapsed)
 
     def drawn_positions(self, entities: Iterable[int]) -> Any:
         """Where to draw these boids: after `advance`, between their last two steps."""
@@ -392,9 +355,7 @@ class Simulation:
 
     # Queries for game logic
 
-    def in_circle(
-        self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None
-    ) -> list[int]:
+    def in_circle(self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None) -> list[int]:
         """The boids whose centers are in a circle or a sphere, nearest first."""
         return queries.in_circle(self._open, center, radius, self._maybe(flock))
 
@@ -410,9 +371,7 @@ class Simulation:
         """The boid nearest to a point, or None."""
         return queries.nearest(self._open, point, within, self._maybe(flock))
 
-    def nearest_enemies(
-        self, within: float | None = None, flock: Flock | str | None = None
-    ) -> dict[int, int]:
+    def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
         """Each boid's nearest boid of another team, for those that have one."""
         return queries.nearest_enemies(self._open, within, self._maybe(flock))
 
@@ -439,7 +398,7 @@ class Simulation:
         from .saving.applying import apply
 
         self._between_steps("restore")
-        store, flocks = self._open, dict(self.flocks)
+        store, flocks = self._open, {**self._store.roster.retired, **self.flocks}
         if (save.space.dims, save.header.model) != (self.dims, self.model):
             raise ValueError(
                 f"the snapshot is of a {save.space.dims}D {save.header.model!r} simulation, "

@@ -25,9 +25,7 @@ _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
 
 
-def spawn(
-    flock: Flock, count: Any, at: Any, facing: Any, positions: Any, velocities: Any, rank: Any
-) -> list[int]:
+def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, velocities: Any, rank: Any) -> list[int]:
     store = flock.store
     rank = FlockMember(flock, rank).rank
     facing = None if facing is None else checks.finite(facing, "facing")
@@ -35,9 +33,7 @@ def spawn(
     if positions is not None:
         positions = checks.points(positions, "positions", store.dims)
         if at is not None or count not in (None, len(positions)):
-            raise ValueError(
-                f"give positions, or else count and at: {len(positions)} positions say how many and where"
-            )
+            raise ValueError(f"give positions, or else count and at: {len(positions)} positions say how many and where")
         count = len(positions)
     elif count is None:
         raise TypeError("spawn needs a count, or positions")
@@ -57,9 +53,7 @@ def spawn(
         positions = _scattered(store, flock, count, at)
         if velocities is None and flock.formation is None and not flock.frozen:
             ways = store.rng.normal(size=positions.shape) if angles is None else _along(angles, store.dims)
-            velocities = headings_of(ways, np.arange(count)) * min(
-                _STARTING_SPEED * flock.max_speed, 30 * flock.radius
-            )
+            velocities = headings_of(ways, np.arange(count)) * min(_STARTING_SPEED * flock.max_speed, 30 * flock.radius)
     velocities = np.zeros_like(positions) if velocities is None else velocities
     return _create(store, flock, positions, velocities, angles, rank)
 
@@ -68,9 +62,7 @@ def _velocities(given: Any, count: int, dims: int) -> Array:
     one_for_all = np.iterable(given) and len(given) and not np.iterable(given[0])  # type: ignore[arg-type, index]
     velocities = checks.points([given] if one_for_all else given, "velocities", dims)
     if not one_for_all and len(velocities) != count:
-        raise ValueError(
-            f"there are {len(velocities)} velocities for {count} boids; give one each, or one for all"
-        )
+        raise ValueError(f"there are {len(velocities)} velocities for {count} boids; give one each, or one for all")
     return np.broadcast_to(velocities, (count, dims))
 
 
@@ -92,9 +84,7 @@ def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Arra
     if at is None and size.any():
         return store.rng.uniform(inset, size - inset, (count, dims))
     reach = (
-        flock.radius
-        * math.sqrt(_AREA_EACH)
-        * ((count - 1) / (math.pi if dims == 2 else math.pi * 4 / 3)) ** (1 / dims)
+        flock.radius * math.sqrt(_AREA_EACH) * ((count - 1) / (math.pi if dims == 2 else math.pi * 4 / 3)) ** (1 / dims)
     )
     ways = headings_of(store.rng.normal(size=(count, dims)), np.arange(count))
     points = (0 if at is None else at) + ways * reach * store.rng.random((count, 1)) ** (1 / dims)

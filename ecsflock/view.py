@@ -80,8 +80,7 @@ class View:
         inner = [(x, y) for x in xs for y in (0, height)] + [(x, y) for y in ys for x in (0, width)]
         self._floor.show(corners[[0, 1, 2, 0, 2, 3]], (*FLOOR, 255))
         self._grid.show(
-            np.array([*inner, *corners[[0, 1, 1, 2, 2, 3, 3, 0]]]),
-            [(*GRID, 255)] * len(inner) + [(*BORDER, 255)] * 8,
+            np.array([*inner, *corners[[0, 1, 1, 2, 2, 3, 3, 0]]]), [(*GRID, 255)] * len(inner) + [(*BORDER, 255)] * 8
         )
 
     # The camera
@@ -106,9 +105,7 @@ class View:
         sides = np.array([area.width, area.height])
         if camera is None:
             self.pixels_per_unit = float(self.zoom * (sides / extent).min() / _MARGIN)
-            to_area = _scaled_and_moved(
-                2 * self.pixels_per_unit / sides, -2 * self.pixels_per_unit * center / sides
-            )
+            to_area = _scaled_and_moved(2 * self.pixels_per_unit / sides, -2 * self.pixels_per_unit * center / sides)
         else:
             aspect, fitted = area.width / area.height, OrbitCamera.framing(extent)
             camera.center = tuple(center + fitted.center - extent / 2)
@@ -129,9 +126,7 @@ class View:
     def to_world(self, pixel: Any, height: float = 0.0) -> Array | None:
         """The point under a pixel. In 3D it is on the level plane at `height`, or None if there is none."""
         x, y = (2 * np.asarray(pixel) / self._window - 1) * (1, -1)
-        near, far = (
-            end[:3] / end[3] for end in np.linalg.solve(self._matrix, [[x, x], [y, y], [-1, 1], [1, 1]]).T
-        )
+        near, far = (end[:3] / end[3] for end in np.linalg.solve(self._matrix, [[x, x], [y, y], [-1, 1], [1, 1]]).T)
         if self._sim.dims == 2:
             return np.asarray(near[:2])
         part = (height - near[2]) / (far[2] - near[2] or np.inf)

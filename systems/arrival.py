@@ -1,5 +1,6 @@
 """Arrive-and-stop: a boid that reaches a resting goal stops dead, and stays so until the goal or it is moved."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from ecsflock.components import (
 from .system import Phase, System
 
 _THERE = 1e-3  # of its radius
-_STUCK = 1.0  # stalls, as `stall_time` counts them
+_STUCK = 1.0  # stalls, as `_stall_time` counts them
 
 
 class ArrivalSystem(System):
@@ -43,9 +44,10 @@ class ArrivalSystem(System):
 
 
 @inline
-def stall_time(boids: BoidTable, row: int) -> Any:
-    """How long without headway counts as being stuck: the time to cover ten diameters, and a second at least."""
-    return max(1.0, 20 * boids.radius[row] / boids.max_speed[row])
+def _stall_time(boids: BoidTable, row: int) -> Any:
+    """How long without headway counts as being stuck: a second, or longer for a slow or sluggish boid."""
+    radius = boids.radius[row]
+    return max(1.0, 20 * radius / boids.max_speed[row], 6 * math.sqrt(radius / boids.max_accel[row]))
 
 
 @kernel
@@ -62,24 +64,19 @@ def _arrive(
     """Also counts each flock's unsettled members, and lists the boids that have just reached a Target."""
     count = 0
     for k in range(len(anchors)):
-        anchors.unsettled[k] = anchors.stuck[k] = 0
+        anchors.unsettled[k] = anchors.stuck[k] = anchors.cut_off[k] = 0
     for row in range(len(boids)):
         if boids.role[row] < Role.SLOT:
             continue
-        radius, remaining, has_target = (
-            boids.radius[row],
-            goals.remaining[row],
-            boids.role[row] == Role.TARGET,
-        )
-        if (
-            goals.moving[row]
-            or goals.resting[row]
-            or abs(remaining - goals.closest[row])
-            > radius * (0.25 if remaining < goals.closest[row] else 8.0)
-        ):
+        radius = boids.radius[row]
+        remaining = goals.remaining[row]
+        has_target = boids.role[row] == Role.TARGET
+        gain = goals.closest[row] - remaining  # a large loss is a new goal, or a new waypoint
+        headway = gain > 0.25 * radius or gain < -8 * radius or goals.closest[row] == 0
+        if headway or goals.moving[row] or goals.resting[row]:
             goals.closest[row], goals.stalled[row] = remaining, 0.0
         else:
-            goals.stalled[row] += dt / stall_time(boids, row)
+            goals.stalled[row] += dt / _stall_time(boids, row)
 
         offset, speed = shortest(space, goals.point[row] - boids.position[row]), length(boids.velocity[row])
         there, hopeless = remaining < _THERE * radius, detours.status[row] == Detour.HOPELESS
@@ -90,22 +87,16 @@ def _arrive(
         elif not goals.moving[row]:
             # As near as it will get: among others at the same point, or up against something.
             crowded = goals.crowded[row] and goals.stalled[row] > 0.2
-            gave_up = hopeless or (
-                has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius))
-            )
+            gave_up = hopeless or (has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius)))
             gave_up |= goals.stalled[row] > _STUCK and remaining < 0.2 * radius
             if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
-                goals.resting[row], goals.rest_offset[row], boids.velocity[row] = (
-                    True,
-                    offset,
-                    filled(offset, 0.0),
-                )
+                goals.resting[row] = True
+                goals.rest_offset[row] = offset
+                boids.velocity[row] = filled(offset, 0.0)
         goals.crowded[row] &= not goals.resting[row] and goals.stalled[row] > 0
         # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
         nearness = remaining * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
-        goals.pliancy[row] = (
-            0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
-        )
+        goals.pliancy[row] = 0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
 
         if has_target:
             if (goals.resting[row] or there) and not targets.announced[row]:
@@ -114,6 +105,7 @@ def _arrive(
                 targets.announced[row] = False
         elif hopeless or goals.stalled[row] > 2 * _STUCK:
             anchors.stuck[boids.flock[row]] += 1
+            anchors.cut_off[boids.flock[row]] += length(offset) > 3 * anchors.spacing[boids.flock[row]]
         else:
             facing = goals.facing[row]
             turned = dot(facing, facing) == 0 or length(facing - boids.heading[row]) < 1e-6

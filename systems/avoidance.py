@@ -46,21 +46,13 @@ def _keep_away(boids: BoidTable, threat: Vectors32, out: Vectors32) -> None:
 
 
 @kernel
-def _spare_targets(
-    boids: BoidTable, space: Space, targets: TargetTable, row_of: Ints32, threat: Vectors32
-) -> None:
+def _spare_targets(boids: BoidTable, space: Space, targets: TargetTable, row_of: Ints32, threat: Vectors32) -> None:
     """A boid does not avoid the one that it is chasing."""
     for row in range(len(boids)):
         prey = row_of[targets.key[row]]
-        if (
-            prey < len(boids)
-            and boids.entity[prey] == targets.entity[row]
-            and boids.team[prey] != boids.team[row]
-        ):
-            offset, sight = (
-                single(shortest(space, boids.position[prey] - boids.position[row])),
-                boids.perception_radius[row],
-            )
+        if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.team[prey] != boids.team[row]:
+            offset = single(shortest(space, boids.position[prey] - boids.position[row]))
+            sight = boids.perception_radius[row]
             share = offset * max(sight / (dot(offset, offset) + 1e-10 * sight * sight) - 1 / sight, 0.0)
             if dot(share, threat[row]) > 0:  # otherwise it is out of view, or outweighed
                 threat[row] -= share

@@ -15,21 +15,14 @@ class BankingSystem(System):
 
     def run(self, store: Store) -> None:
         if store.dims == 3:
-            _bank(
-                store.boids,
-                store.table(BankTable),
-                store.clock.dt,
-                1 - math.exp(-store.clock.dt / _ROLL_TIME),
-            )
+            _bank(store.boids, store.table(BankTable), store.clock.dt, 1 - math.exp(-store.clock.dt / _ROLL_TIME))
 
 
 @kernel
 def _bank(boids: BoidTable, banks: BankTable, dt: float, rate: float) -> None:
     for row in range(len(boids)):
         velocity, before = single(boids.velocity[row]), banks.velocity[row]
-        sideways = dot(velocity - before, unit(left_of(velocity + before))) / (
-            dt * _GRAVITY * boids.max_accel[row]
-        )
+        sideways = dot(velocity - before, unit(left_of(velocity + before))) / (dt * _GRAVITY * boids.max_accel[row])
         wanted = sideways / (1 + 0.55 * abs(sideways))  # nearly its arctangent, and far cheaper
         angle = banks.angle[row] + (min(max(wanted, -1.3), 1.3) - banks.angle[row]) * rate
         banks.angle[row], banks.velocity[row] = angle if abs(angle) > 1e-5 else 0.0, velocity

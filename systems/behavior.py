@@ -94,12 +94,7 @@ class Behavior(System):
 
     def _as_rows(self, result: Any, dtype: type) -> Array:
         shape, who = self.store.boids.position.shape, f"{type(self).__name__}.steer"
-        if (
-            type(result) is np.ndarray
-            and result.shape == shape
-            and result.dtype == dtype
-            and result.flags.c_contiguous
-        ):
+        if type(result) is np.ndarray and result.shape == shape and result.dtype == dtype and result.flags.c_contiguous:
             return result
         try:
             with np.errstate(over="ignore"):
@@ -128,9 +123,7 @@ class Behavior(System):
     def _mask(self, store: Store) -> Array:
         mask = _EVERYONE
         if self.flocks is not None:
-            chosen = np.zeros(
-                len(store.flocks) + 1, bool
-            )  # a removed flock's index, -1, falls on the extra one
+            chosen = np.zeros(len(store.flocks) + 1, bool)  # a removed flock's index, -1, falls on the extra one
             chosen[[flock.index for flock in self.chosen_flocks]] = True
             mask = chosen[store.boids.flock]
         if self.having is not None:
@@ -144,10 +137,7 @@ class Behavior(System):
             return store.table(kind._table).present
         version = store.layout, store.binder.changes
         if self._wearers is None or self._wearers[0] != version:
-            self._wearers = (
-                version,
-                np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64)),
-            )
+            self._wearers = (version, np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64)))
         return self._wearers[1]
 
 

@@ -31,20 +31,19 @@ class BlendSystem(System):
     def run(self, store: Store) -> None:
         boids, census, steering = store.boids, store.census, store.table(SteeringTable).total
         if census.free:
-            _accelerate(boids, steering, store.clock.dt)
+            in_shares(_accelerate, len(boids), boids, steering, store.clock.dt, share=20_000)
         if census.slots or census.targets:
             in_shares(_drive, len(boids), boids, store.table(GoalTable), steering, store.clock.dt)
 
 
 @kernel
-def _accelerate(boids: BoidTable, steering: Vectors32, dt: float) -> None:
-    for row in range(len(boids)):
-        before = boids.velocity[row]
-        after = before + filled(before, dt) * limit(steering[row], boids.max_accel[row] * _JUST_UNDER)
-        speed2, most = dot(after, after), boids.max_speed[row]
-        trim = most * _JUST_UNDER / math.sqrt(np.float32(speed2))  # twice as fast in float32
-        after *= trim if speed2 > np.float64(most) * most else np.float32(1)
-        boids.velocity[row] = after if boids.role[row] == Role.FREE else before
+def _accelerate(boids: BoidTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        free, velocity = np.float32(boids.role[row] == Role.FREE), boids.velocity[row]
+        velocity += filled(velocity, dt) * limit(steering[row], free * boids.max_accel[row] * _JUST_UNDER)
+        speed2, most = dot(velocity, velocity), boids.max_speed[row]
+        trim = most * _JUST_UNDER / math.sqrt(np.float32(speed2))  # faster in float32
+        boids.velocity[row] = velocity * (trim if speed2 * free > np.float64(most) * most else np.float32(1))
 
 
 @inline
@@ -57,10 +56,8 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
 def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
     for row in range(start, stop):
         if boids.role[row] >= Role.SLOT:
-            wanted, velocity = (
-                limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row]),
-                boids.velocity[row],
-            )
+            wanted = limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row])
+            velocity = boids.velocity[row]
             change, most = wanted - velocity, boids.max_accel[row] * dt
             if dot(change, change) > most * most:
                 wanted = limit(velocity + limit(change, most), boids.max_speed[row])

@@ -15,6 +15,7 @@ from ecsflock.components import (
     SteeringTable,
     Store,
     checks,
+    in_shares,
 )
 
 from .neighbors import Pairs, nearest_pairs, pairs_within
@@ -27,11 +28,12 @@ class Rows(np.ndarray):
 
     def __getitem__(self, index: Any) -> Any:
         plain = self.view(np.ndarray)
-        return (
-            plain.take(index, axis=0)
-            if type(index) is np.ndarray and index.dtype.kind == "i"
-            else plain[index]
-        )
+        if type(index) is not np.ndarray or index.dtype != np.intp or index.ndim != 1 or not len(index):
+            return plain[index]
+        plain[[index.min(), index.max()]]  # raises if any is out of range
+        taken = np.empty((len(index), *plain.shape[1:]), plain.dtype)
+        in_shares(lambda a, b: plain.take(index[a:b], 0, taken[a:b], "wrap"), len(index), share=100_000)
+        return taken
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array.view(np.ndarray)

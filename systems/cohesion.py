@@ -51,11 +51,7 @@ class SlotCohesion(Behavior):
 @kernel
 def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None:
     for row in range(len(boids)):
-        gain = (
-            _STRENGTH
-            * boids.max_accel[row]
-            / (boids.perception_radius[row] * max(sensed.count[row], np.float32(1)))
-        )
+        gain = _STRENGTH * boids.max_accel[row] / (boids.perception_radius[row] * max(sensed.count[row], np.float32(1)))
         out[row] = sensed.offset[row] * (gain if boids.role[row] == Role.FREE else np.float32(0))
 
 
@@ -66,9 +62,5 @@ def _toward_slot(boids: BoidTable, goals: GoalTable, weights: Floats32, dt: floa
         if boids.role[row] == Role.SLOT and weight > 0 and not goals.resting[row]:
             # The weight makes the approach brisker, but never so brisk that it could not stop.
             braking = boids.max_accel[row] * min(0.5 * math.sqrt(weight), 0.8)
-            speed = min(braking_speed(length(goals.pull[row]), braking, dt), 2 * boids.max_speed[row]) * min(
-                weight, 1
-            )
-            out[row] = unit(goals.pull[row]) * (
-                speed * boids.max_accel[row] / (boids.max_speed[row] * weight)
-            )
+            speed = min(braking_speed(length(goals.pull[row]), braking, dt), 2 * boids.max_speed[row]) * min(weight, 1)
+            out[row] = unit(goals.pull[row]) * (speed * boids.max_accel[row] / (boids.max_speed[row] * weight))

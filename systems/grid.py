@@ -67,15 +67,11 @@ def build_grid(space: Space, positions: Array, width: float, include: Array = _E
     cells = _plan(space, low, high, width, most_buckets)
     if cells.mask >= 0 and not space.wraps and count > 100 * _STRAYS:
         # Perhaps only a few have strayed. If so, they can share the outermost cells.
-        trimmed = np.partition(positions[::_SAMPLED], (_STRAYS, -1 - _STRAYS), axis=0)[
-            [_STRAYS, -1 - _STRAYS]
-        ]
+        trimmed = np.partition(positions[::_SAMPLED], (_STRAYS, -1 - _STRAYS), axis=0)[[_STRAYS, -1 - _STRAYS]]
         margin = 0.05 * (trimmed[1] - trimmed[0]) + 2 * width
         low, high = _bounds_in_cells(np.array([trimmed[0] - margin, trimmed[1] + margin]), width)
         cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
-    grid = Grid(
-        cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
-    )
+    grid = Grid(cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32))
     included = _sort(positions, include, grid, np.empty(count, np.int32))
     return grid if included == count else grid._replace(rows=grid.rows[:included])
 
@@ -154,10 +150,8 @@ def _wrap_cell(cell: int, count: int) -> int:
 def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, int]:
     """Find the runs that hold every boid in a box. Returns how many runs, and how many boids in them."""
     cells = grid.cells
-    first, last = (
-        floored((low - cells.origin) * cells.per_cell),
-        floored((high - cells.origin) * cells.per_cell),
-    )
+    first = floored((low - cells.origin) * cells.per_cell)
+    last = floored((high - cells.origin) * cells.per_cell)
     across = cells.last + 1.0
     if cells.space.wraps:
         span = lesser(last - first + 1.0, across)

@@ -19,6 +19,7 @@ from ecsflock.components import (
     in_shares,
     kernel,
     shortest,
+    workers_for,
 )
 
 from .grid import Grid, build_grid, find_runs, in_strip, new_runs
@@ -99,23 +100,13 @@ def pairs_within(store: Store, radius: float, among: str, include: Array | None 
         )
     j = np.empty(counts.sum(), np.int64)
     if len(j):
-        in_shares(
-            _find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j
-        )
+        in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j)
     return Pairs(store, counts, j)
 
 
 @kernel
 def _find_pairs(
-    boids: BoidTable,
-    grid: Grid,
-    radius: float,
-    among: int,
-    counts: Ints,
-    firsts: Ints,
-    j: Ints,
-    start: int,
-    stop: int,
+    boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, start: int, stop: int
 ) -> None:
     """With no room in `j`, count each boid's pairs, keeping a rough total in `firsts[0]`. With room, list them."""
     runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
@@ -126,16 +117,10 @@ def _find_pairs(
             for candidate in range(runs[run, 0], runs[run, 1]):
                 other = grid.rows[candidate]
                 offset = shortest(space, boids.position[other] - here)
-                wanted = (
-                    (dot(offset, offset) <= radius * radius)
-                    & (other != row)
-                    & in_strip(grid, other, runs[run, 2])
-                )
+                wanted = (dot(offset, offset) <= radius * radius) & (other != row) & in_strip(grid, other, runs[run, 2])
                 if among:
                     wanted &= (
-                        boids.flock[other] == boids.flock[row]
-                        if among == 1
-                        else boids.team[other] != boids.team[row]
+                        boids.flock[other] == boids.flock[row] if among == 1 else boids.team[other] != boids.team[row]
                     )
                 if filling and count < counts[row]:
                     j[firsts[row] + count] = other  # overwritten unless wanted: cheaper than a branch
@@ -159,7 +144,9 @@ def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
     for askers, candidates in _searches(boids, among):
         tree = space.tree(points[candidates])
         wanted, bound = range(1, k + 1 + (among != "enemies")), np.nextafter(radius, np.inf)
-        distances, places = tree.query(points[askers], list(wanted), distance_upper_bound=bound)
+        distances, places = tree.query(
+            points[askers], list(wanted), distance_upper_bound=bound, workers=workers_for(len(askers))
+        )
         others = candidates.take(places, mode="clip")
         distances = np.hstack([best[askers], np.where(others == askers[:, None], np.inf, distances)])
         order = np.argsort(distances, axis=1, kind="stable")[:, :k]
@@ -177,9 +164,7 @@ def _searches(boids: BoidTable, among: str) -> Iterator[tuple[Array, Array]]:
     if among != "enemies":
         yield from ((group, group) for group in groups)
         return
-    pending = [
-        groups
-    ]  # set half of the teams against the other half, so that many teams cost little more than two
+    pending = [groups]  # set half of the teams against the other half, so that many teams cost little more than two
     while pending:
         teams = pending.pop()
         if len(teams) > 1:

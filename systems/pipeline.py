@@ -10,7 +10,7 @@ from .system import Phase, System, default_name
 
 
 class _Plain(System):
-    """Stands in for an ordinary processor, so that it runs once a step and with that step's dt, however time is driven."""
+    """Stands in for an ordinary processor, so that it runs once a step with that step's dt, however time is driven."""
 
     def __init__(self, processor: esper.Processor, priority: int) -> None:
         self.name, self.when_paused = default_name(processor), priority <= Phase.REPORT

@@ -47,14 +47,7 @@ class SensingSystem(System):
 
 @kernel
 def _sense(
-    boids: BoidTable,
-    flocks: FlockTable,
-    grid: Grid,
-    sensed: Sensed,
-    alike: bool,
-    step: int,
-    start: int,
-    stop: int,
+    boids: BoidTable, flocks: FlockTable, grid: Grid, sensed: Sensed, alike: bool, step: int, start: int, stop: int
 ) -> None:
     """Each lane is one boid of a squad."""
     zero = filled(grid.cells.origin, 0.0)
@@ -62,9 +55,7 @@ def _sense(
     offsets, velocities = on_stack(single(zero)), on_stack(single(zero))
     while start < stop:
         end, here, low, high = next_squad(grid, boids.position, boids.perception_radius, start, stop)
-        count, stride = gather_candidates(
-            grid, boids.position, start, low, high, start + step, runs, rows, offsets
-        )
+        count, stride = gather_candidates(grid, boids.position, start, low, high, start + step, runs, rows, offsets)
         for index in range(count):
             copy_offset(velocities, index, boids.velocity, rows[index], zero)
         squad, candidates = (grid.rows, start, end, here), (count, stride, rows, offsets, velocities)
@@ -87,9 +78,15 @@ def _sense_mixed(boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: An
 
 
 @inline
-def _add_up(
-    boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: Any, candidates: Any, mixed: np.bool_
-) -> None:
+def _apparent_distance2(offset: Any, eyes: Any) -> Any:
+    """What is in a blind spot is as good as out of range."""
+    sight2, heading, view, blind_spots = eyes
+    distance2 = dot(offset, offset)
+    return distance2 + (dot(offset, heading) < view * root(distance2)) * sight2 if blind_spots else distance2
+
+
+@inline
+def _add_up(boids: BoidTable, flocks: FlockTable, sensed: Sensed, squad: Any, candidates: Any, mixed: np.bool_) -> None:
     order, start, end, here = squad
     count, stride, rows, their_offsets, their_velocities = candidates
     heading = offsets = velocities = crowding = threat = filled(here, 0.0)
@@ -102,26 +99,35 @@ def _add_up(
         team = put(team, lane, boids.team[row])
         heading = put(heading, lane, boids.heading[row])
         view = put(view, lane, flocks.view_cosine[boids.flock[row]])
-    sight2, per_elbow2 = sight * sight, 1.0 / (elbow * elbow)
+    sight2, elbow2 = sight * sight, elbow * elbow
+    per_sight2, per_elbow2 = 1.0 / sight2, 1.0 / elbow2
     softening = pick(sight2, 0) * np.float32(_TOUCHING**2)
     blind_spots = mixed and anywhere(view > -1.0)
     view -= view == -1.0  # all round: leave no blind spot to rounding
+    eyes = sight2, heading, view, blind_spots
 
+    # Two loops: all of the sums at once would not fit in the CPU's registers, and few candidates need the second.
+    close, closer = 0, on_stack(np.int32(0))
     for index in range(count):
         offset = their_offsets[index] - here
-        distance2 = dot(offset, offset) + softening
-        if blind_spots:  # what is behind is as good as out of range
-            distance2 += (dot(offset, heading) < view * root(dot(offset, offset))) * sight2
-        seen, nearness = distance2 < sight2, 1.0 / distance2
-        mate = friend = seen
+        distance2 = _apparent_distance2(offset, eyes)
+        mate, bother = distance2 < sight2, elbow2
         if mixed:
-            other = rows[index]
-            mate, friend = seen & (flock == boids.flock[other]), seen & (team == boids.team[other])
-            threat += offset * ((seen & (team != boids.team[other])) * (nearness - 1.0 / sight2))
-        push, weight = friend * greater(0.0, nearness - per_elbow2), mate * spread(1.0)
+            mate = mate & (flock == boids.flock[rows[index]])
+            bother = greater(elbow2, (team != boids.team[rows[index]]) * sight2)
+        weight = mate * spread(1.0)
         mates += weight
         offsets += offset * weight
         velocities += their_velocities[index] * weight
+        closer[close], close = index, close + anywhere(distance2 < bother)
+    for place in range(close):
+        index = closer[place]
+        offset = their_offsets[index] - here
+        nearness = 1.0 / (_apparent_distance2(offset, eyes) + softening)
+        push = (nearness > per_sight2) * greater(0.0, nearness - per_elbow2)
+        if mixed:
+            threat += offset * ((team != boids.team[rows[index]]) * greater(0.0, nearness - per_sight2))
+            push = (team == boids.team[rows[index]]) * push
         crowding += offset * push
         pressure += push
 

@@ -77,11 +77,7 @@ def gather_candidates(
     found, total = find_runs(grid, low, high, runs)
     stride, count = sample_stride(total), 0
     skip = turn % stride if stride > 1 else 0
-    plain = (
-        stride == 1
-        and grid.cells.mask < 0
-        and (not space.wraps or _least(lesser(low, space.period - high)) > 0)
-    )
+    plain = stride == 1 and grid.cells.mask < 0 and (not space.wraps or _least(lesser(low, space.period - high)) > 0)
     for run in range(found):
         place, end = runs[run, 0] + skip, runs[run, 1]
         if plain:  # nearly always: no edge to cross, and no strangers in the run

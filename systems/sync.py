@@ -20,12 +20,14 @@ class SyncSystem(System):
     when_paused = True
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        clock = self.store.clock
+        store, clock = self.store, self.store.clock
         if clock.auto:
             elapsed = clock.accept(clock.from_arguments(args, kwargs)) * clock.scale
             steps = max(1, math.ceil(clock.scale))
             for _ in range(steps - 1):
-                self.store.shared[Pipeline].step(elapsed / steps, draw=False)
+                store.shared[Pipeline].step(elapsed / steps, draw=False)
+            if store.closed:  # by an event handler
+                return
             clock.dt, clock.between = elapsed / steps, 1.0
             self.tick()
 
@@ -51,11 +53,12 @@ class SyncSystem(System):
     def _keep_neighbors_close(self, store: Store) -> None:
         """Now and then sort the rows by place, so that neighbors in the world are neighbors in memory."""
         count, clock = len(store.boids), store.clock
-        if count >= _FEWEST_TO_SORT and (
-            clock.steps % _STEPS_BETWEEN_SORTS == 0 or count > 1.25 * clock.sorted_rows
-        ):
+        age = clock.steps - clock.sorted_at
+        # A stray row slows every step a little, so the more there are, the sooner a sort pays.
+        due = age >= _STEPS_BETWEEN_SORTS or 4 * clock.strays > count or (age >= 8 and 8 * clock.strays * age > count)
+        if count >= _FEWEST_TO_SORT and due:
             store.reorder(build_grid(store.space, store.boids.position, store.census.typical_perception).rows)
-            clock.sorted_rows = count
+            clock.sorted_at, clock.strays = clock.steps, 0
 
 
 class FinishSystem(System):

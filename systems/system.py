@@ -41,9 +41,7 @@ class System(esper.Processor):
 
     def process(self, *args: Any, **kwargs: Any) -> None:
         if "store" not in vars(self):
-            raise RuntimeError(
-                f"{type(self).__name__} is in no simulation; add it with sim.add, not add_processor"
-            )
+            raise RuntimeError(f"{type(self).__name__} is in no simulation; add it with sim.add, not add_processor")
         if self.store.clock.auto:
             self.tick()
 

@@ -35,9 +35,7 @@ class TargetSystem(System):
         strangers = np.zeros(len(boids), bool)
         if _track_boids(boids, targets, store.rows_by_key, strangers):
             _track_others(store, targets, np.flatnonzero(strangers))
-        _head_for_targets(
-            boids, targets, store.table(GoalTable), store.space, store.rows_by_key, store.clock.dt
-        )
+        _head_for_targets(boids, targets, store.table(GoalTable), store.space, store.rows_by_key, store.clock.dt)
 
 
 @kernel
@@ -76,12 +74,7 @@ def _head_for_targets(
         if boids.role[row] != Role.TARGET:
             continue
         stop_within, prey = targets.stop_within[row], row_of[targets.key[row]]
-        if (
-            prey < len(boids)
-            and boids.entity[prey] == targets.entity[row]
-            and boids.solid[row]
-            and boids.solid[prey]
-        ):
+        if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[row] and boids.solid[prey]:
             stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
         point = inside(space, targets.point[row], 0.0)
         way = shortest(space, point - boids.position[row])

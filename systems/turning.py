@@ -4,19 +4,7 @@ import math
 
 import numpy as np
 
-from ecsflock.components import (
-    TINY,
-    BoidTable,
-    GoalTable,
-    Role,
-    Store,
-    dot,
-    kernel,
-    left_of,
-    length,
-    single,
-    unit,
-)
+from ecsflock.components import TINY, BoidTable, GoalTable, Role, Store, dot, kernel, left_of, length, single, unit
 
 from .system import Phase, System
 

@@ -27,8 +27,6 @@ def pytest_runtest_makereport(item, call):
     """CI installs all that the window tests need, so there a skip means that something broke."""
     report = yield
     if report.skipped and os.environ.get("ECSFLOCK_NO_SKIPS"):
-        report.outcome, report.longrepr = (
-            "failed",
-            f"skipped, but nothing may be skipped here: {report.longrepr}",
-        )
+        report.outcome = "failed"
+        report.longrepr = f"skipped, but nothing may be skipped here: {report.longrepr}"
     return report

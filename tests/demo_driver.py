@@ -21,11 +21,11 @@ from imgui_bundle import imgui
 import ecsflock as ef
 from ecsflock.demo.app import run_window
 
-WIDGETS = (
-    "button checkbox radio_button slider_int slider_float begin_combo selectable collapsing_header plot_lines"
-)
+WIDGETS = "button checkbox radio_button slider_int slider_float begin_combo selectable collapsing_header plot_lines"
 questions = queue.SimpleQueue()
-widgets, texts, names = {}, [], {"ef": ef, "np": np, "math": math, "esper": esper, "imgui": imgui, "frame": 0}
+widgets = {}
+texts = []
+names = {"ef": ef, "np": np, "math": math, "esper": esper, "imgui": imgui, "frame": 0}
 
 
 def note_place(name):
@@ -57,9 +57,7 @@ def after_frame(flip):
             names["bench"] = next(each for each in gc.get_objects() if type(each).__name__ == "Workbench")
         scene = names["bench"].scene
         names.update(scene=scene, sim=scene.sim, flock=scene.flock, view=scene.view, window=window)
-        names.update(
-            widgets=dict(widgets), text="\n".join(texts), frame=names["frame"] + 1, io=imgui.get_io()
-        )
+        names.update(widgets=dict(widgets), text="\n".join(texts), frame=names["frame"] + 1, io=imgui.get_io())
         widgets.clear()
         texts.clear()
         flip(window)

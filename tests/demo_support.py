@@ -38,9 +38,7 @@ def need_offscreen_gl():
 
 @contextmanager
 def running(command, **options):
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options
-    ) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield process
         finally:
@@ -52,9 +50,7 @@ def open_demo(folder, scenario="opening", behavior_file="", scale=1, smooth=Fals
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool (Debian: apt install xvfb xdotool)")
     screen = f"{1400 * scale}x{1000 * scale}x24"
-    with running(
-        ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", screen]
-    ) as server:
+    with running(["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", screen]) as server:
         env = environment(DISPLAY=f":{int(server.stdout.readline())}")
         need_gl(env)
         driver = [

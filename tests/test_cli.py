@@ -56,10 +56,7 @@ def test_run_prints_only_json_and_agrees_with_the_library(command):
 
 def test_events_of_single_boids_are_counted_by_flock(command):
     events = json.loads(command("run", "circle-swap", "--seconds", "15", "--json").out)["events"]
-    assert (
-        sum(each["count"] for each in events if (each["event"], each["flock"]) == ("boid_arrived", "red"))
-        == 8
-    )
+    assert sum(each["count"] for each in events if (each["event"], each["flock"]) == ("boid_arrived", "red")) == 8
 
 
 def test_long_work_shows_progress_on_stderr(command, monkeypatch):

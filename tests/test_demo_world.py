@@ -94,9 +94,7 @@ def test_obstacles_are_placed_drawn_and_erased(demo):
     demo.drag(demo.pixel((600, 100)), demo.pixel((600, 300)))
     dragged, clicked, wall = demo.ask("[shape.settings for _, shape in sorted(sim.obstacles.items())]")
     assert np.allclose([*dragged["center"], dragged["radius"]], (800, 400, 60), atol=3)
-    assert np.allclose(
-        [clicked["center"], wall["a"], wall["b"]], [(1100, 200), (600, 100), (600, 300)], atol=3
-    )
+    assert np.allclose([clicked["center"], wall["a"], wall["b"]], [(1100, 200), (600, 100), (600, 300)], atol=3)
     assert count_of(demo.screenshot().crop(WORLD), OBSTACLE, 2) > 8000
     demo.press("Erase")
     for point, left in [((1000, 600), 3), ((820, 410), 2), ((600, 200), 1), ((1100, 200), 0)]:

@@ -42,9 +42,7 @@ def scaled(vector, length):
 def woodcock_step(positions, velocities, flocks):
     positions, after = positions + velocities, []
     for i, (here, velocity) in enumerate(zip(positions, velocities, strict=True)):
-        others = sorted(
-            (j for j in range(len(positions)) if j != i), key=lambda j: math.dist(positions[j], here)
-        )
+        others = sorted((j for j in range(len(positions)) if j != i), key=lambda j: math.dist(positions[j], here))
         mates = [j for j in others if flocks[j] == flocks[i] and math.dist(positions[j], here) <= 8]
         enemies = [j for j in others if flocks[j] != flocks[i] and math.dist(positions[j], here) <= 6]
         change, speed = np.zeros(len(here)), np.linalg.norm(velocity)
@@ -108,9 +106,7 @@ def test_reynolds_ignores_a_boid_out_of_range():
         with ef.Simulation((500, 500, 500), "open", model="reynolds") as sim:
             points = [(0, 0, 0), (20, 10, 5), *others]
             sim.spawn(
-                flock := sim.add_flock("a"),
-                positions=points,
-                velocities=[(50, 0, 0)] + [(0, 50, 0)] * len(points[1:]),
+                flock := sim.add_flock("a"), positions=points, velocities=[(50, 0, 0)] + [(0, 50, 0)] * len(points[1:])
             )
             esper.process()
             return tuple(flock.velocities[0])
@@ -166,12 +162,7 @@ def test_a_formation_climbs_to_its_goal_in_any_model(model):
 
 def test_what_works_only_in_the_plane_says_so():
     sim = ef.Simulation((100, 100, 100))
-    flat = [
-        ef.Wall((0, 0), (1, 1)),
-        ef.Polygon([(0, 0), (1, 0), (0, 1)]),
-        ef.TileMap([[1]], 1),
-        ef.Circle((0, 0), 1),
-    ]
+    flat = [ef.Wall((0, 0), (1, 1)), ef.Polygon([(0, 0), (1, 0), (0, 1)]), ef.TileMap([[1]], 1), ef.Circle((0, 0), 1)]
     for obstacle in flat:
         with pytest.raises(ValueError, match="only in the plane"):
             sim.add_obstacle(obstacle)

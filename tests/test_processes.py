@@ -72,9 +72,7 @@ assert not {"pyglet", "imgui_bundle", "OpenGL"} & sys.modules.keys()
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     """Root can write anywhere, so each place for a cache is taken by a file."""
     for folder in FOLDERS:
-        shutil.copytree(
-            ROOT / folder, tmp_path / "site" / folder, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        shutil.copytree(ROOT / folder, tmp_path / "site" / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for package in (tmp_path / "site").rglob("__init__.py"):
         (package.parent / "__pycache__").touch()
     (blocked := tmp_path / "blocked").touch()

@@ -72,9 +72,7 @@ def red_pixels(picture):
 
 def test_a_gif_shows_the_march_for_as_long_as_asked_and_is_small(folder):
     with Image.open(folder / "march.gif") as gif:
-        frames = [
-            (red_pixels(each)[:, 0].mean(), each.info["duration"]) for each in ImageSequence.Iterator(gif)
-        ]
+        frames = [(red_pixels(each)[:, 0].mean(), each.info["duration"]) for each in ImageSequence.Iterator(gif)]
         assert gif.size == (400, 200) and gif.info["loop"] == 0
     places, durations = np.transpose(frames)
     assert durations.sum() == 2000 and len(frames) > 25

@@ -135,13 +135,7 @@ def test_a_save_with_damaged_bytes_is_refused_or_loads_right():
     play(0.2)
     snapshot, expected = sim.snapshot(), state(sim)
 
-    @settings(
-        max_examples=150,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
+    @settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(
         st.lists(
             st.tuples(st.integers(0, len(snapshot) - 1) | st.integers(-6000, -1), st.integers(0, 255)),

@@ -205,9 +205,7 @@ def test_each_timed_order_is_given_at_its_time(load, dt):
 
 
 def test_orders_repeat_and_are_given_once_a_round_even_when_paused_or_restored(load):
-    sim = load(
-        SQUAD + "repeat = 1\norders = [{ to = [9e3, 0], queue = true }, { time = 0.5, color = 'red' }]"
-    )
+    sim = load(SQUAD + "repeat = 1\norders = [{ to = [9e3, 0], queue = true }, { time = 0.5, color = 'red' }]")
     red, start = sim.flocks["red"], sim.snapshot()
     for _ in range(2):
         assert len(red.waypoints) == 1 and "color" not in red.settings

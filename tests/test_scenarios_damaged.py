@@ -131,9 +131,7 @@ def test_any_value_can_be_replaced_or_removed(path, place, value):
 
 
 @SEEDED
-@given(
-    start=st.integers(0, len(SOUND)), cut=st.integers(0, 3) | st.just(len(SOUND)), put=st.binary(max_size=2)
-)
+@given(start=st.integers(0, len(SOUND)), cut=st.integers(0, 3) | st.just(len(SOUND)), put=st.binary(max_size=2))
 def test_any_bytes_can_be_cut_or_changed(path, start, cut, put):
     data = SOUND.encode()
     loads(path, data[:start] + put + data[start + cut :])

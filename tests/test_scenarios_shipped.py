@@ -70,7 +70,7 @@ def test_maze_is_solved_the_long_way_without_entering_a_wall():
 
     def check():
         walked()
-        assert not walls.encloses(scouts.positions).any()
+        assert not walls.covers(scouts.positions).any()
 
     play(1)
     settle(scouts, each=check)
@@ -111,9 +111,7 @@ def test_murmuration_opens_round_the_hawk():
     densities = []
 
     def note():
-        densities.append(
-            [len(sim.in_circle(hawk.center, reach, starlings)) / reach**3 for reach in (40, 220)]
-        )
+        densities.append([len(sim.in_circle(hawk.center, reach, starlings)) / reach**3 for reach in (40, 220)])
 
     play(5, 1 / 20, note)
     close, around = np.array(densities).T

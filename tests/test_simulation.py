@@ -80,9 +80,7 @@ def test_every_system_can_be_found_and_removed():
     sim = ef.Simulation((500, 500))
     formed(sim, ef.Square(), 9, (100, 100)).move_to((400, 400))
     sim.add_obstacle(ef.Circle((250, 250), 30))
-    assert {systems.Separation, systems.AssignmentSystem, systems.ArrivalSystem} <= set(
-        map(type, sim.systems)
-    )
+    assert {systems.Separation, systems.AssignmentSystem, systems.ArrivalSystem} <= set(map(type, sim.systems))
     for system in reversed(sim.systems):
         assert esper.get_processor(type(system)) is system
         esper.remove_processor(type(system))
@@ -177,10 +175,7 @@ BAD_CALLS = [
     (setting("max_sped", 3), "max_sped"),
     (setting("formation", ef.Wedge), r"Wedge\(\)"),
     (setting("formation", Short()), r"Short.offsets\(4\) returned 5"),
-    (
-        lambda sim, red: setattr(esper.component_for_entity(red.entities[0], ef.Position), "x", NAN),
-        "Position.x.*nan",
-    ),
+    (lambda sim, red: setattr(esper.component_for_entity(red.entities[0], ef.Position), "x", NAN), "Position.x.*nan"),
     (lambda sim, red: setattr(esper.component_for_entity(red.entities[0], ef.Velocity), "z", 1), "2D"),
     (lambda sim, red: ef.Position(INF, 0), "inf"),
     (lambda sim, red: ef.Position("1", 0), "number"),

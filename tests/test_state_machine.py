@@ -16,14 +16,10 @@ import ecsflock as ef
 worlds = itertools.count()
 picks = st.integers(0, 999)
 points = st.tuples(*[st.integers(-20, 420) | st.floats(0, 400)] * 3)
-shapes = st.sampled_from(
-    [None, ef.Ring(outward=True), ef.Square(columns=2, spacing=11), *(kind() for kind in SHAPES)]
-)
+shapes = st.sampled_from([None, ef.Ring(outward=True), ef.Square(columns=2, spacing=11), *(kind() for kind in SHAPES)])
 changes = st.one_of(
     st.tuples(st.just("radius"), st.sampled_from([0.5, 5, 12])),
-    st.tuples(
-        st.sampled_from(["max_speed", "max_accel", "perception_radius"]), st.sampled_from([1.4, 50, 700])
-    ),
+    st.tuples(st.sampled_from(["max_speed", "max_accel", "perception_radius"]), st.sampled_from([1.4, 50, 700])),
     st.tuples(st.sampled_from(["frozen", "solid", "keep_shape"]), st.booleans()),
     st.tuples(st.just("turn"), st.sampled_from(["auto", "wheel", "reform", "fixed"])),
     st.tuples(st.just("team"), st.sampled_from([1, 2])),
@@ -92,13 +88,7 @@ class Game(RuleBasedStateMachine):
             ef.FlockMember(flock, other % 2),
             ef.Body(radius=8, max_speed=40),
         ]
-        components += [
-            ef.Target(at),
-            ef.Target(self.boid(other), 10),
-            ef.Kinematic(),
-            Morale(at[0]),
-            ef.Heading(at[0]),
-        ]
+        components += [ef.Target(at), ef.Target(self.boid(other), 10), ef.Kinematic(), Morale(at[0]), ef.Heading(at[0])]
         esper.add_component(self.boid(pick), components[kind])
 
     @has_boids
@@ -128,12 +118,7 @@ class Game(RuleBasedStateMachine):
     def command(self, pick, a, b, kind):
         flock, line = self.flock(pick), [a[: self.dims], b[: self.dims]]
         along = ef.Along([a[:2], (b[0] + 500, b[1])]) if self.dims == 2 else None
-        commands = [
-            flock.halt,
-            flock.release,
-            lambda: flock.patrol(line),
-            lambda: flock.follow(self.boid(pick), 20),
-        ]
+        commands = [flock.halt, flock.release, lambda: flock.patrol(line), lambda: flock.follow(self.boid(pick), 20)]
         [*commands, lambda: self.sim.remove_flock(flock), lambda: setattr(flock, "formation", along)][kind]()
 
     @rule(a=points, b=points, kind=st.integers(0, 3))
@@ -182,10 +167,7 @@ class Game(RuleBasedStateMachine):
         assert sorted(boids.entity) == self.boids()
         assert all(np.isfinite(column).all() for column in (boids.position, boids.velocity, boids.heading))
         np.testing.assert_allclose(np.linalg.norm(boids.heading, axis=1), 1, atol=1e-3)
-        moved = (
-            ~np.array([flock.frozen for flock in map(self.flock_of, boids.entity)], bool)
-            & ~boids.columns.kinematic
-        )
+        moved = ~np.array([flock.frozen for flock in map(self.flock_of, boids.entity)], bool) & ~boids.columns.kinematic
         assert (np.linalg.norm(boids.velocity, axis=1) <= boids.max_speed * (1 + 1e-6))[moved].all()
         assert self.sim.edges == "open" or ((boids.position >= 0) & (boids.position <= 400))[moved].all()
 

@@ -54,7 +54,10 @@ def step():
                     sees = ti.select((d2 < SIGHT**2) & (k != place), 1.0, 0.0)
                     push = ti.select(d2 < ELBOW**2, sees, 0.0) / ti.max(d2, 1e-12)
                     seen, ox, oy = seen + sees, ox + sees * dx, oy + sees * dy
-                    vx, vy, px, py = vx + sees * other.z, vy + sees * other.w, px + push * dx, py + push * dy
+                    vx = vx + sees * other.z
+                    vy = vy + sees * other.w
+                    px = px + push * dx
+                    py = py + push * dy
         velocity = me.zw
         if seen > 0:
             velocity += DT * (ti.Vector([ox + vx, oy + vy]) / seen - velocity - 500 * ti.Vector([px, py]))
@@ -68,9 +71,7 @@ def step():
 rng = np.random.default_rng(1)
 angles = rng.uniform(0, math.tau, COUNT)
 boids.from_numpy(
-    np.float32(
-        np.column_stack([rng.uniform(0, SIDE, (COUNT, 2)), SPEED * np.cos(angles), SPEED * np.sin(angles)])
-    )
+    np.float32(np.column_stack([rng.uniform(0, SIDE, (COUNT, 2)), SPEED * np.cos(angles), SPEED * np.sin(angles)]))
 )
 seconds = []
 for _ in range(13):

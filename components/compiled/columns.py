@@ -89,9 +89,7 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
 
 
 type_callable(operator.getitem)(lambda _: lambda column, row: column.item if _is_column(column) else None)
-type_callable(operator.setitem)(
-    lambda _: lambda column, row, value: types.none if _is_column(column) else None
-)
+type_callable(operator.setitem)(lambda _: lambda column, row, value: types.none if _is_column(column) else None)
 type_callable(len)(lambda _: lambda column: types.intp if _is_column(column) else None)
 
 
@@ -127,16 +125,12 @@ def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 STACK_ROWS = 1024
-on_stack = compiled_only(
-    "on_stack"
-)  # (example): a column of STACK_ROWS such values, gone when the kernel returns
+on_stack = compiled_only("on_stack")  # (example): a column of STACK_ROWS such values, gone when the kernel returns
 
 
 def _emit_on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = cgutils.alloca_once(builder, context.get_data_type(signature.args[0]), STACK_ROWS)
-    return make_column(
-        context, builder, signature.return_type, data, context.get_constant(types.intp, STACK_ROWS)
-    )
+    return make_column(context, builder, signature.return_type, data, context.get_constant(types.intp, STACK_ROWS))
 
 
 define(on_stack, 1, ColumnType, _emit_on_stack)
@@ -155,9 +149,7 @@ def _copy_offset(context: Any, builder: Any, signature: Any, values: Any) -> Any
     origin = wide(None)
     for axis, part in enumerate(cgutils.unpack_tuple(builder, values[4], dims)):
         origin = builder.insert_element(origin, part, ir.IntType(32)(axis))
-    to, source = (
-        _address(context, builder, signature.args[at : at + 2], values[at : at + 2]) for at in (0, 2)
-    )
+    to, source = (_address(context, builder, signature.args[at : at + 2], values[at : at + 2]) for at in (0, 2))
     offset = builder.fsub(builder.load(builder.bitcast(source, wide.as_pointer()), align=8), origin)
     builder.store(builder.fptrunc(offset, narrow), builder.bitcast(to, narrow.as_pointer()), align=4)
     return context.get_dummy_value()

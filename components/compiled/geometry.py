@@ -42,9 +42,7 @@ def left_of(a: Vector) -> Vector:
 @inline
 def turned(a: Vector, forward: Vector) -> Vector:
     """Turned about z, so that +x comes to lie along the level unit vector `forward`."""
-    return vector(
-        a, (a[0] * forward[0] - a[1] * forward[1], a[0] * forward[1] + a[1] * forward[0], height(a))
-    )
+    return vector(a, (a[0] * forward[0] - a[1] * forward[1], a[0] * forward[1] + a[1] * forward[0], height(a)))
 
 
 @inline

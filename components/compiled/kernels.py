@@ -5,7 +5,9 @@ import sys
 import time
 import zlib
 from collections.abc import Callable
+from enum import EnumType
 from functools import cache, wraps
+from numbers import Number
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast, get_type_hints
@@ -89,14 +91,20 @@ def _numba_type(hint: Any, dims: int) -> Any:
 
 
 def _stamp(function: Any) -> int:
-    """Changes with the files that a kernel draws on; numba's cache watches only the kernel's own."""
-    files, pending = set(Path(__file__).parent.glob("*.py")), [function]
+    """Changes with the files and constants that a kernel draws on; numba's cache watches only the kernel's own file."""
+    files = set(Path(__file__).parent.glob("*.py"))
+    constants = {"bounds": config.BOUNDSCHECK}
+    pending = [function]
     while pending:
         piece = pending.pop()
         files.add(Path(piece.__code__.co_filename))
-        used = (piece.__globals__.get(name) for name in piece.__code__.co_names)
-        pending += [other.py_func for other in used if is_jitted(other)]
-    return zlib.crc32(repr((config.BOUNDSCHECK, sorted(map(_checksum, files)))).encode())
+        for name in piece.__code__.co_names:
+            used = piece.__globals__.get(name)
+            if is_jitted(used):
+                pending.append(used.py_func)
+            elif isinstance(used, Number | EnumType):
+                constants[name] = used if isinstance(used, Number) else list(used)
+    return zlib.crc32(repr((constants, sorted(map(_checksum, files)))).encode())
 
 
 @cache

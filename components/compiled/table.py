@@ -60,7 +60,7 @@ class Table:
 
     def move(self, sources: Array, destinations: Array | slice) -> None:
         for buffer in self.buffers.values():
-            buffer[destinations] = buffer.take(sources, axis=0)
+            buffer[destinations] = buffer.take(sources, axis=0, mode="clip")  # which skips the bounds check
 
 
 class TableType(types.Type):
@@ -104,9 +104,7 @@ def _header_entry(builder: Any, header: Any, index: int) -> Any:
 
 @lower_getattr_generic(TableType)
 def _column(context: Any, builder: Any, kind: TableType, header: Any, name: str) -> Any:
-    data = builder.inttoptr(
-        _header_entry(builder, header, 1 + list(kind.columns).index(name)), cgutils.voidptr_t
-    )
+    data = builder.inttoptr(_header_entry(builder, header, 1 + list(kind.columns).index(name)), cgutils.voidptr_t)
     return make_column(context, builder, kind.columns[name], data, _header_entry(builder, header, 0))
 
 

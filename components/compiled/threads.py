@@ -12,8 +12,7 @@ from typing import Any
 
 from numba import config
 
-_SHARE = 4096  # the fewest rows worth waking a thread for
-_MOST_SHARES = 16
+_MOST_SHARES = 32
 
 
 @cache
@@ -25,13 +24,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any) -> None:
-    """Call `kernel(*arguments, start, stop)` until all rows are done.
+def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any, share: int = 2048) -> None:
+    """Call `kernel(*arguments, start, stop)` until all rows are done, `share` or more at a time.
 
     The shares depend on the row count alone, so the number of threads cannot change a result.
     """
-    count = min(rows // _SHARE, _MOST_SHARES)
-    if count < 2:
+    count = min(rows // share, _MOST_SHARES)
+    if count < 4:  # not worth waking a thread for
         kernel(*arguments, 0, rows)
         return
     shares = iter([(rows * share // count, rows * (share + 1) // count) for share in range(count)])
@@ -47,3 +46,8 @@ def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def workers_for(rows: int) -> int:
+    """How many threads a library call over this many rows should use."""
+    return int(config.NUMBA_NUM_THREADS) if rows >= 8192 else 1

@@ -68,9 +68,7 @@ def _convert(context: Any, builder: Any, value: Any, kind: Any, to: Any) -> Any:
     register = context.get_value_type(to)
     if kind == _MASK:
         return builder.select(value, register(1.0), register(0.0))
-    first = builder.insert_element(
-        register(0.0), context.cast(builder, value, kind, types.float32), _INDEX(0)
-    )
+    first = builder.insert_element(register(0.0), context.cast(builder, value, kind, types.float32), _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(0))
 
 
@@ -102,9 +100,7 @@ def _each(function: Any, arity: int, operation: Callable[..., Any], result: Any 
         if function is operator.mul and signature.args[0] == _MASK:  # a select, so that inf * False is 0
             parts = _parts(context, builder, values[1], signature.args[1], kind)
             return _whole(builder, [builder.select(values[0], p, p.type(0.0)) for p in parts], kind)
-        operands = [
-            _parts(context, builder, *pair, kind) for pair in zip(values, signature.args, strict=True)
-        ]
+        operands = [_parts(context, builder, *pair, kind) for pair in zip(values, signature.args, strict=True)]
         return _whole(builder, [operation(builder, *parts) for parts in zip(*operands, strict=True)], kind)
 
     typers = {1: lambda a: result(a), 2: lambda a, b: result(a, b)}
@@ -213,9 +209,7 @@ def _emit_pick(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _emit_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.return_type
     given = zip(cgutils.unpack_tuple(builder, values[1], 3), signature.args[1], strict=True)
-    return _whole(
-        builder, [_convert(context, builder, *pair, kind.element) for pair in given][: kind.dims], kind
-    )
+    return _whole(builder, [_convert(context, builder, *pair, kind.element) for pair in given][: kind.dims], kind)
 
 
 def _emit_height(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -28,9 +28,7 @@ def run_window(scenario: str | Path, behavior_file: Path | None) -> None:
 
 def _open_window() -> Any:
     def attempt(**smoothing: int) -> Any:
-        config = pyglet.gl.Config(
-            double_buffer=True, depth_size=24, major_version=3, minor_version=3, **smoothing
-        )  # type: ignore[abstract]
+        config = pyglet.gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3, **smoothing)  # type: ignore[abstract]
         return pyglet.window.Window(*_SIZE, "ecsflock", resizable=True, visible=False, config=config)
 
     try:

@@ -56,9 +56,7 @@ def show_messages(scene: Scene, controls: Controls, area: Area) -> Area:
     width = min(area.width - 2 * _GAP, 520)
     with theme.pane("messages", area.left + _GAP, area.top + _GAP, width, area.height / 2, shrink=True):
         if controls.next_scene:
-            theme.words(
-                "Loading. The first scene in 2D and the first in 3D take a while to compile.", theme.TEXT
-            )
+            theme.words("Loading. The first scene in 2D and the first in 3D take a while to compile.", theme.TEXT)
         for mistake in mistakes:
             theme.words(mistake, theme.WARNING)
         if scene.notice:

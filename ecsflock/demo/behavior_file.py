@@ -71,9 +71,7 @@ class BehaviorFile:
             if any(behavior is each for each in running):
                 self.behaviors.remove(behavior)
                 self._sim.remove(behavior)
-                self.mistake = (
-                    f"{self._describe(error)}\n{type(behavior).__name__} is off until you save the file."
-                )
+                self.mistake = f"{self._describe(error)}\n{type(behavior).__name__} is off until you save the file."
                 return True
         return False
 

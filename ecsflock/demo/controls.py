@@ -80,8 +80,6 @@ def handle_keys(scene: Scene, controls: Controls) -> None:
     if imgui.is_key_pressed(key.escape):
         controls.tool, scene.selection, scene.notice = "Select", [], ""
         scene.watch(None)
-    left, right, up, down = map(
-        imgui.is_key_down, (key.left_arrow, key.right_arrow, key.up_arrow, key.down_arrow)
-    )
+    left, right, up, down = map(imgui.is_key_down, (key.left_arrow, key.right_arrow, key.up_arrow, key.down_arrow))
     if left or right or up or down:
         scene.view.pan((left - right) * _PAN_SPEED * io.delta_time, (up - down) * _PAN_SPEED * io.delta_time)

@@ -23,16 +23,12 @@ _RING = np.column_stack([np.cos(_CORNERS), np.sin(_CORNERS), 0 * _CORNERS])
 def polyline(pixels: Any, color: theme.Color, alpha: float = 1.0, thickness: float = 1.5) -> None:
     if np.isfinite(pixels).all():
         corners: list[Any] = [imgui.ImVec2(x, y) for x, y in np.asarray(pixels).tolist()]
-        imgui.get_background_draw_list().add_polyline(
-            corners, theme.ink(color, alpha), thickness=thickness, flags=0
-        )
+        imgui.get_background_draw_list().add_polyline(corners, theme.ink(color, alpha), thickness=thickness, flags=0)
 
 
 def circle(pixel: Any, radius: float, color: theme.Color, alpha: float = 1.0) -> None:
     if np.isfinite(pixel).all():
-        imgui.get_background_draw_list().add_circle(
-            tuple(pixel), radius, theme.ink(color, alpha), thickness=1.5
-        )
+        imgui.get_background_draw_list().add_circle(tuple(pixel), radius, theme.ink(color, alpha), thickness=1.5)
 
 
 def arrow(start: Array, end: Array, color: theme.Color) -> None:
@@ -40,9 +36,7 @@ def arrow(start: Array, end: Array, color: theme.Color) -> None:
         dx, dy = (end - start) / length * min(8.0, length)
         polyline([start, end], color, thickness=2)
         polyline(
-            end + np.array([(-dx + dy / 2, -dy - dx / 2), (0, 0), (-dx - dy / 2, -dy + dx / 2)]),
-            color,
-            thickness=2,
+            end + np.array([(-dx + dy / 2, -dy - dx / 2), (0, 0), (-dx - dy / 2, -dy + dx / 2)]), color, thickness=2
         )
 
 
@@ -79,10 +73,7 @@ class Overlays:
         sim, selection = self._scene.sim, self._scene.selection
         rows = np.flatnonzero(np.isin(sim.boids.entity, selection[:: len(selection) // _MOST_MARKS + 1]))
         radius = sim.boids.radius[rows].max(initial=0)
-        return self._rings_at(sim.drawn_positions(sim.boids.entity[rows].tolist()), radius), (
-            *theme.TEXT,
-            200,
-        )
+        return self._rings_at(sim.drawn_positions(sim.boids.entity[rows].tolist()), radius), (*theme.TEXT, 200)
 
     def _goals(self, flock: Flock) -> list[Array]:
         found = map(self._scene.sim.boids.locate, flock.waypoints)

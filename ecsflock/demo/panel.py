@@ -148,15 +148,11 @@ class Panel:
             if (value := self._setting(flock, name, getattr(flock, name))) is not None:
                 setattr(flock, name, value)
         shape: Any = flock.formation
-        if shape is not None and (
-            spacing := self._setting(flock, "spacing", shape.spacing or 4 * flock.radius)
-        ):
+        if shape is not None and (spacing := self._setting(flock, "spacing", shape.spacing or 4 * flock.radius)):
             scene.reshape(flock, dataclasses.replace(shape, spacing=spacing))
         field("View angle")
         degrees = round(math.degrees(flock.view_angle))
-        moved, degrees = imgui.slider_int(
-            "##view_angle", degrees, 10, 360, "%d°", imgui.SliderFlags_.always_clamp
-        )
+        moved, degrees = imgui.slider_int("##view_angle", degrees, 10, 360, "%d°", imgui.SliderFlags_.always_clamp)
         if moved:
             flock.view_angle = math.radians(degrees)
         field("Turn")
@@ -172,7 +168,5 @@ class Panel:
         first = self._first_values.setdefault((flock, name), value)
         field(titled(name))
         low, high = first / _SETTING_RANGE, first * _SETTING_RANGE
-        moved, value = imgui.slider_float(
-            f"##{name}", value, low, high, "%.4g", imgui.SliderFlags_.logarithmic
-        )
+        moved, value = imgui.slider_float(f"##{name}", value, low, high, "%.4g", imgui.SliderFlags_.logarithmic)
         return min(max(float(f"{value:.3g}"), 1e-3), 1e11) if moved else None

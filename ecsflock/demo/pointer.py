@@ -4,9 +4,10 @@ import math
 
 import esper
 import numpy as np
+import shapely
 from imgui_bundle import imgui
 
-from ecsflock.components import Array, Circle, Obstacle, Wall
+from ecsflock.components import Array, Circle, Obstacle, Polygon, TileMap, Wall
 
 from ..view import Area
 from . import theme
@@ -137,9 +138,15 @@ class Pointer:
     def _gap_to(self, shape: Obstacle) -> float:
         """In pixels, from the pointer."""
         view, dims, point = self._view, shape.dims, self._in_world(self._pixel)
-        if dims == 2 and point is not None and shape.encloses(point[None])[0]:
+        if point is not None and _is_inside(shape, point):
             return 0.0
         a, b = view.to_screen(shape.capsules[:, :dims]), view.to_screen(shape.capsules[:, dims:-1])
         along = ((self._pixel - a) * (b - a)).sum(axis=1) / (((b - a) ** 2).sum(axis=1) + 1e-9)
         gaps = np.linalg.norm(a + (b - a) * along.clip(0, 1)[:, None] - self._pixel, axis=1)
         return float(np.nanmin(gaps - shape.capsules[:, -1] * view.pixels_per_unit, initial=np.inf))
+
+
+def _is_inside(shape: Obstacle, point: Array) -> bool:
+    if isinstance(shape, Polygon):
+        return bool(shapely.contains_xy(shape.outline, *point))
+    return isinstance(shape, TileMap) and bool(shape.covers(point[None])[0])

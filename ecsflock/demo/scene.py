@@ -95,9 +95,7 @@ class Scene:
         assert flock is not None
         if size is None:
             return np.asarray(np.add(flock.center, (60 * flock.radius, 0)))
-        return np.asarray(
-            np.multiply(size, (0.7 if flock.center[0] <= 0.55 * size[0] else 0.3, 0.5, 0.5)[: len(size)])
-        )
+        return np.asarray(np.multiply(size, (0.7 if flock.center[0] <= 0.55 * size[0] else 0.3, 0.5, 0.5)[: len(size)]))
 
     def set_formation(self, flock: Flock, name: str | None) -> None:
         if name is None:

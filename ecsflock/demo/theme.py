@@ -44,9 +44,7 @@ def ink(color: Color, alpha: float = 1.0) -> int:
 def apply() -> None:
     io, style = imgui.get_io(), imgui.get_style()
     io.set_ini_filename(None)
-    io.fonts.add_font_from_file_ttf(
-        str(files("imgui_bundle") / "assets/fonts/Roboto/Roboto-Regular.ttf"), _FONT_SIZE
-    )
+    io.fonts.add_font_from_file_ttf(str(files("imgui_bundle") / "assets/fonts/Roboto/Roboto-Regular.ttf"), _FONT_SIZE)
     style.window_padding, style.frame_padding = imgui.ImVec2(14, 10), imgui.ImVec2(8, 4)
     style.item_spacing = imgui.ImVec2(6, 6)
     style.frame_rounding = style.grab_rounding = style.popup_rounding = 4
@@ -58,9 +56,7 @@ def apply() -> None:
 
 
 @contextmanager
-def pane(
-    name: str, left: float, top: float, width: float, height: float, shrink: bool = False
-) -> Iterator[None]:
+def pane(name: str, left: float, top: float, width: float, height: float, shrink: bool = False) -> Iterator[None]:
     """A fixed part of the window. With `shrink` it floats, and is only as tall as what is in it."""
     imgui.set_next_window_pos((left, top))
     imgui.set_next_window_size_constraints((width, 0 if shrink else height), (width, height))

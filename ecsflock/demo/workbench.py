@@ -64,9 +64,7 @@ class Workbench:
         scene, controls, io, now = self.scene, self.controls, imgui.get_io(), time.perf_counter()
         io.delta_time, self._last_frame = max(now - self._last_frame, 1e-4), now
         width, height = (max(side, 1.0) for side in io.display_size)
-        area = Area(
-            _PANEL_WIDTH, bars.HEIGHT, max(width - _PANEL_WIDTH, 50), max(height - 2 * bars.HEIGHT, 50)
-        )
+        area = Area(_PANEL_WIDTH, bars.HEIGHT, max(width - _PANEL_WIDTH, 50), max(height - 2 * bars.HEIGHT, 50))
 
         imgui.new_frame()
         handle_keys(scene, controls)

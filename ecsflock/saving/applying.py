@@ -10,6 +10,7 @@ from ecsflock.components import (
     Array,
     Body,
     BodyTable,
+    ClearedTable,
     Flock,
     FormationSlot,
     Kinematic,
@@ -33,13 +34,13 @@ def apply(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: 
     """`flocks_before` are used again by name. `outsiders` are the game's entities that may still be chased."""
     header, roster = save.header, store.roster
     store.space, store.seed, store.rng.bit_generator.state = save.space, header.seed, header.rng
-    vars(store.clock).update(header.clock)
     roster.start_over(header.teams, header.flock_rows)
     flocks = [_enroll(save, store, record, flocks_before.get(record.name)) for record in header.flocks]
     renamed = {record.entity: flock.entity for record, flock in zip(header.flocks, flocks, strict=True)}
     renamed |= {entity: esper.create_entity(shape) for entity, shape in sorted(save.obstacles.items())}
     renamed |= _create_boids(save, store)
-    known = renamed | {entity: entity for entity in outsiders}
+    vars(store.clock).update(header.clock)
+    known = {entity: entity for entity in outsiders} | renamed
     _retarget(store, known)
 
     for name, column in save.anchors.columns().items():
@@ -48,14 +49,10 @@ def apply(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: 
         setattr(roster, name, type(getattr(roster, name))(indices))
     for record, flock in zip(header.flocks, flocks, strict=True):
         _resume(save, store, record, flock, known)
-    entities, points = (
-        save.arrays.get("waypoints/entity", np.empty(0)),
-        save.arrays.get("waypoints/point", np.empty(0)),
-    )
+    entities = save.arrays.get("waypoints/entity", np.empty(0))
+    points = save.arrays.get("waypoints/point", np.empty(0))
     walkers, starts = np.unique(entities, return_index=True)
-    store.waypoints = dict(
-        zip(_looked_up(walkers, known).tolist(), np.split(points, starts[1:]), strict=False)
-    )
+    store.waypoints = dict(zip(_looked_up(walkers, known).tolist(), np.split(points, starts[1:]), strict=False))
     _resume_behaviors(save, store, known)
     _resume_ground(save, store)
     return renamed
@@ -97,9 +94,7 @@ def _create_boids(save: Save, store: Store) -> dict[int, int]:
     if SlotTable in save.tables:
         shaped = [flock.index for flock in store.roster.values() if flock.formation is not None]
         wearers[FormationSlot] = store.table(SlotTable).placed & np.isin(boids.flock, shaped)
-    wearers |= {
-        kind: store.table(kind._table).present for kind in data.kinds.values() if kind._table in save.tables
-    }
+    wearers |= {kind: store.table(kind._table).present for kind in data.kinds.values() if kind._table in save.tables}
     for kind, has_it in wearers.items():
         store.binder.give(kind, rows[has_it])
     return dict(zip(old, new, strict=True))
@@ -119,8 +114,7 @@ def _resume(save: Save, store: Store, record: FlockRecord, flock: Flock, known: 
     vars(plan).update(record.plan)
     last_seen = tuple(store.anchors.goal[index].tolist())
     plan.legs = deque(
-        leg._replace(goal=known.get(leg.goal, last_seen)) if isinstance(leg.goal, int) else leg
-        for leg in plan.legs
+        leg._replace(goal=known.get(leg.goal, last_seen)) if isinstance(leg.goal, int) else leg for leg in plan.legs
     )
     plan.track, store.roster.tracks_changed = save.arrays.get(f"track/{index}"), True
     if record.deal:
@@ -128,12 +122,7 @@ def _resume(save: Save, store: Store, record: FlockRecord, flock: Flock, known: 
         dead = -1 - np.arange(len(entities))  # those that have died since must still differ
         entities = np.where(found := _looked_up(entities, known), found, dead)
         plan.deal = Deal(
-            entities,
-            wishes,
-            ranks,
-            Slots(offsets, facings, record.deal.spacing),
-            record.deal.mend,
-            record.deal.steps,
+            entities, wishes, ranks, Slots(offsets, facings, record.deal.spacing), record.deal.mend, record.deal.steps
         )
 
 
@@ -156,13 +145,15 @@ def _resume_behaviors(save: Save, store: Store, known: dict[int, int]) -> None:
 def _resume_ground(save: Save, store: Store) -> None:
     """Have ready the lattices that were ready, or later routes would come a step late."""
     store.sync()
+    cleared = store.table(ClearedTable).known.copy() if ClearedTable in store.tables else None
     for system in store.shared[Pipeline].systems():
         if isinstance(system, SurveySystem):
             system.refresh(store, save.header.ground.largest_body if save.header.ground else 0.0)
+    if cleared is not None:  # these obstacles are new only to this simulation
+        store.table(ClearedTable).known[:] = cleared
     if (record := save.header.ground) and (ground := ground_of(store)):
         ground.born = record.born
-        ground.lattices = [
-            Lattice(ground, radius, born)
-            for radius, born in record.lattices[:8]
-            if 0 < radius <= 1.01 * ground.largest_body
-        ]
+        for radius, stages, step in record.lattices[:8]:
+            if 0 < radius <= 1.01 * ground.largest_body and store.dims == 2:
+                ground.lattices.append(Lattice(ground, radius))
+                ground.lattices[-1].build(stages, step)

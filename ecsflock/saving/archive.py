@@ -56,7 +56,7 @@ class FlockRecord(_Record):
 class GroundRecord(_Record):
     born: int
     largest_body: NonNegativeFloat
-    lattices: list[tuple[NonNegativeFloat, int]]
+    lattices: list[tuple[NonNegativeFloat, NonNegativeInt, int]]  # radius, stages built, and when
 
 
 class Header(_Record):
@@ -81,9 +81,7 @@ class Header(_Record):
 
 def pack(header: Header, arrays: dict[str, Array]) -> bytes:
     buffer = io.BytesIO()
-    with zipfile.ZipFile(
-        buffer, "w"
-    ) as archive:  # a bare ZipInfo has no date, so one state is always the same bytes
+    with zipfile.ZipFile(buffer, "w") as archive:  # a bare ZipInfo has no date, so one state is always the same bytes
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header.model_dump(), allow_nan=False))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:

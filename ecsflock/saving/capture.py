@@ -8,18 +8,14 @@ from ecsflock.systems import BEHAVIORS, BuiltIn, Pipeline, SurveySystem, ground_
 from .archive import VERSION, BehaviorRecord, DealRecord, FlockRecord, GroundRecord, Header, Thing, pack
 from .things import describe_shape, kind_of, plain
 
-CLOCK = ("default_dt", "scale", "steps", "time", "owed", "between", "searched", "sorted_rows")
+CLOCK = ("default_dt", "scale", "steps", "time", "owed", "between", "searched", "sorted_at", "strays")
 PENDING = ("to_deal", "to_start", "to_route", "following", "to_halt", "emptied")
 NOT_PLAIN = ("legs", "track", "deal")  # the parts of a Plan that are saved apart
 DEAL = ("entities", "wishes", "ranks")
 
 
 def table_name(table: type[Table]) -> str:
-    return (
-        f"data/{table.__name__}"
-        if issubclass(table, DataTable)
-        else table.__name__.removesuffix("Table").lower()
-    )
+    return f"data/{table.__name__}" if issubclass(table, DataTable) else table.__name__.removesuffix("Table").lower()
 
 
 def capture(store: Store, model: str) -> bytes:
@@ -34,9 +30,7 @@ def capture(store: Store, model: str) -> bytes:
                 arrays[f"{table_name(type(table))}/{name}"] = column
     for derived in ("boid/key", "target/key"):
         arrays.pop(derived, None)
-    if waypoints := {
-        entity: ahead for entity, ahead in sorted(store.waypoints.items()) if entity in store.key_of
-    }:
+    if waypoints := {entity: ahead for entity, ahead in sorted(store.waypoints.items()) if entity in store.key_of}:
         arrays["waypoints/entity"] = np.repeat(list(waypoints), [len(ahead) for ahead in waypoints.values()])
         arrays["waypoints/point"] = np.concatenate(list(waypoints.values()))
     ground, pending = ground_of(store), {name: getattr(store.roster, name) for name in PENDING}
@@ -54,9 +48,7 @@ def capture(store: Store, model: str) -> bytes:
         flocks=[_flock(store, flock, arrays) for flock in store.roster.values()],
         pending={name: sorted(queue) if isinstance(queue, set) else queue for name, queue in pending.items()},
         obstacles={
-            entity: Thing(
-                kind=kind_of(shape, OBSTACLES) or "", values=plain(shape.settings, "an obstacle", arrays)
-            )
+            entity: Thing(kind=kind_of(shape, OBSTACLES) or "", values=plain(shape.settings, "an obstacle", arrays))
             for entity, shape in obstacles_in_world().items()
         },
         ground=None
@@ -64,7 +56,7 @@ def capture(store: Store, model: str) -> bytes:
         else GroundRecord(
             born=ground.born,
             largest_body=ground.largest_body,
-            lattices=[(each.radius, each.born) for each in ground.lattices],
+            lattices=[(each.radius, each.stage, each.worked_on) for each in ground.lattices],
         ),
         behaviors=[_behavior(s, arrays) for s in systems if kind_of(s, BEHAVIORS)],
         tables=[table_name(type(table)) for table in tables],
@@ -88,9 +80,7 @@ def _flock(store: Store, flock: Flock, arrays: dict[str, Array]) -> FlockRecord:
         index=index,
         entity=flock.entity,
         settings=flock.settings,
-        rules={
-            name: (float(book.weight[name][index]), bool(book.enabled[name][index])) for name in book.weight
-        },
+        rules={name: (float(book.weight[name][index]), bool(book.enabled[name][index])) for name in book.weight},
         formation=None if flock.formation is None else describe_shape(flock.formation, arrays),
         legs=list(plan.legs),
         plan={name: value for name, value in vars(plan).items() if name not in NOT_PLAIN},

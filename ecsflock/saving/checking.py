@@ -7,24 +7,20 @@ import numpy as np
 from ecsflock.components import (
     LONGEST_STEP,
     MOST_BOIDS,
+    MOST_TIME_SCALE,
     OBSTACLES,
+    USUAL_RADIUS,
     AnchorTable,
     Array,
-    BankTable,
     BodyTable,
     BoidTable,
-    ClearedTable,
-    DetourTable,
-    GoalTable,
+    DataTable,
+    FlockTable,
     Plan,
     Request,
-    SlotTable,
     Space,
     Stage,
     Table,
-    TargetTable,
-    TrailTable,
-    WanderTable,
     checked,
     checks,
     data,
@@ -37,18 +33,6 @@ from .archive import FlockRecord, unpack
 from .capture import CLOCK, DEAL, NOT_PLAIN, PENDING, table_name
 from .things import filled, rebuild_shape
 
-_TABLES: tuple[type[Table], ...] = (
-    BoidTable,
-    BodyTable,
-    GoalTable,
-    SlotTable,
-    TargetTable,
-    DetourTable,
-    ClearedTable,
-    TrailTable,
-    BankTable,
-    WanderTable,
-)
 T = TypeVar("T", bound=Table)
 
 
@@ -74,20 +58,17 @@ class Save:
         self.space = Space.of(header.size, header.edges)
         checks.one_of(header.model, MODELS, "model")
         np.random.default_rng().bit_generator.state = header.rng
-        _require(
-            header.clock.keys() == set(CLOCK) and 0 < header.clock["default_dt"] <= LONGEST_STEP, "clock"
-        )
-        _require(0 <= header.clock["scale"] <= 1000 and abs(header.clock["owed"]) < 1, "clock")
+        _require(header.clock.keys() == set(CLOCK) and 0 < header.clock["default_dt"] <= LONGEST_STEP, "clock")
+        _require(0 <= header.clock["scale"] <= MOST_TIME_SCALE and abs(header.clock["owed"]) < 1, "clock")
         _require(header.boids == len(arrays.get("boid/entity", ())) <= MOST_BOIDS, "number of boids")
         _require(header.flock_rows <= MOST_BOIDS and header.teams[:1] == [None], "list of flocks")
-        _require(
-            all(array.dtype.kind in "biuf" and np.isfinite(array).all() for array in arrays.values()),
-            "arrays",
-        )
+        for name, array in arrays.items():  # what a game keeps in its own Data is its own affair
+            _require(array.dtype.kind in "biuf" and (name.startswith("data/") or np.isfinite(array).all()), name)
 
-        known: dict[str, type[Table]] = {
-            table_name(kind): kind for kind in (*_TABLES, *(k._table for k in data.kinds.values()))
-        }
+        ours = [
+            kind for kind in Table.__subclasses__() if kind.lasting and kind not in (AnchorTable, FlockTable, DataTable)
+        ]
+        known = {table_name(kind): kind for kind in (*ours, *(kind._table for kind in data.kinds.values()))}
         for name in header.tables:
             if name not in known:
                 raise ValueError(
@@ -97,50 +78,37 @@ class Save:
         self.anchors = self._table(AnchorTable, header.flock_rows)
         boids: Any = self.tables[BoidTable]
         indices = {flock.index for flock in header.flocks}
+        _require(len(indices) == len({flock.name for flock in header.flocks}) == len(header.flocks), "list of flocks")
         _require(
-            len(indices) == len({flock.name for flock in header.flocks}) == len(header.flocks),
-            "list of flocks",
-        )
-        _require(
-            max(indices, default=-1) < header.flock_rows and np.isin(boids.flock, list(indices)).all(),
-            "boids' flocks",
+            max(indices, default=-1) < header.flock_rows and np.isin(boids.flock, list(indices)).all(), "boids' flocks"
         )
         _require(len(np.unique(boids.entity)) == len(boids), "entities")
         _require(
-            header.pending.keys() == set(PENDING)
-            and all(indices.issuperset(q) for q in header.pending.values()),
+            header.pending.keys() == set(PENDING) and all(indices.issuperset(q) for q in header.pending.values()),
             "orders",
         )
         _require(
-            (self.anchors.stage <= max(Stage)).all() and (self.anchors.request <= max(Request)).all(),
-            "flocks' states",
+            (self.anchors.stage <= max(Stage)).all() and (self.anchors.request <= max(Request)).all(), "flocks' states"
         )
         _require(
-            np.count_nonzero(self.anchors.track_points)
-            == sum(f"track/{index}" in arrays for index in indices),
+            np.count_nonzero(self.anchors.track_points) == sum(f"track/{index}" in arrays for index in indices),
             "routes",
         )
         if bodies := self.tables.get(BodyTable):
-            _require(
-                ((bodies.buffers["team"] >= 0) & (bodies.buffers["team"] < len(header.teams))).all(), "teams"
-            )
+            _require(((bodies.buffers["team"] >= 0) & (bodies.buffers["team"] < len(header.teams))).all(), "teams")
         _require(
-            arrays.get("waypoints/point", np.empty((0, 2))).shape
-            == (len(arrays.get("waypoints/entity", ())), 2),
+            arrays.get("waypoints/point", np.empty((0, 2))).shape == (len(arrays.get("waypoints/entity", ())), 2),
             "routes",
         )
 
         self.shapes = {flock.name: self._flock(flock) for flock in header.flocks}
         self.obstacles = {
-            entity: OBSTACLES[thing.kind](**filled(thing, arrays))
-            for entity, thing in header.obstacles.items()
+            entity: OBSTACLES[thing.kind](**filled(thing, arrays)) for entity, thing in header.obstacles.items()
         }
         for obstacle in self.obstacles.values():
             check_obstacle(obstacle, self.space.dims)
         self.behaviors = [BEHAVIORS[record.kind](**filled(record, arrays)) for record in header.behaviors]
-        _require(
-            all(self.shapes.keys() >= set(record.flocks or ()) for record in header.behaviors), "behaviors"
-        )
+        _require(all(self.shapes.keys() >= set(record.flocks or ()) for record in header.behaviors), "behaviors")
 
     def _table(self, kind: type[T], rows: int) -> T:
         table = kind(self.space.dims, rows)
@@ -153,36 +121,22 @@ class Save:
     def _flock(self, flock: FlockRecord) -> Any:
         settings, dims = checked(flock.settings), self.space.dims
         _require(flock.plan.keys() <= vars(Plan()).keys() - set(NOT_PLAIN), f"plan of {flock.name}")
-        _require(
-            all(isinstance(leg[0], int) or len(leg[0]) == dims for leg in flock.legs),
-            f"orders of {flock.name}",
-        )
+        _require(all(isinstance(leg[0], int) or len(leg[0]) == dims for leg in flock.legs), f"orders of {flock.name}")
         if (track := self.arrays.get(f"track/{flock.index}")) is not None:
             fits = (
-                track.shape == (self.anchors.track_points[flock.index], 6)
-                and len(track) > 1
-                and track.dtype == float
+                track.shape == (self.anchors.track_points[flock.index], 6) and len(track) > 1 and track.dtype == float
             )
-            _require(
-                fits and dims == 2 and self.anchors.track_step[flock.index] > 0, f"route of {flock.name}"
-            )
+            _require(fits and dims == 2 and self.anchors.track_step[flock.index] > 0, f"route of {flock.name}")
         if flock.deal:
             entities, wishes, ranks, offsets, facings = self.deal(flock.index)
             shapes = (entities.shape, ranks.shape, facings.shape, wishes.shape, offsets.shape)
-            _require(
-                shapes == (*[(len(entities),)] * 3, *[(len(entities), dims)] * 2), f"slots of {flock.name}"
-            )
-            _require(
-                wishes.dtype == offsets.dtype == float and flock.deal.steps < 10_000, f"slots of {flock.name}"
-            )
+            _require(shapes == (*[(len(entities),)] * 3, *[(len(entities), dims)] * 2), f"slots of {flock.name}")
+            _require(wishes.dtype == offsets.dtype == float and flock.deal.steps < 10_000, f"slots of {flock.name}")
         if flock.formation is None:
             return None
         shape = rebuild_shape(flock.formation, self.arrays)
-        lay_out(
-            shape,
-            max(int((self.tables[BoidTable].buffers["flock"][: self.header.boids] == flock.index).sum()), 1),
-            settings.get("radius", 5.0),
-        )
+        boids: Any = self.tables[BoidTable]
+        lay_out(shape, max(int((boids.flock == flock.index).sum()), 1), settings.get("radius", USUAL_RADIUS), dims)
         return shape
 
     def deal(self, index: int) -> list[Array]:

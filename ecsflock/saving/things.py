@@ -14,12 +14,7 @@ from .archive import Thing
 def kind_of(thing: object, catalog: dict[str, Any]) -> str | None:
     """Its name in a catalog. A second instance of a system has a subclass of the same name."""
     return next(
-        (
-            n
-            for n, kind in catalog.items()
-            if isinstance(thing, kind) and type(thing).__name__ == kind.__name__
-        ),
-        None,
+        (n for n, kind in catalog.items() if isinstance(thing, kind) and type(thing).__name__ == kind.__name__), None
     )
 
 
@@ -44,11 +39,7 @@ def plain(values: dict[str, Any], owner: str, arrays: dict[str, Array]) -> dict[
 def filled(thing: Thing, arrays: dict[str, Array]) -> dict[str, Any]:
     def convert(value: Any) -> Any:
         if isinstance(value, dict):
-            return (
-                arrays[value["array"]]
-                if value.keys() == {"array"}
-                else {k: convert(v) for k, v in value.items()}
-            )
+            return arrays[value["array"]] if value.keys() == {"array"} else {k: convert(v) for k, v in value.items()}
         return [convert(part) for part in value] if isinstance(value, list) else value
 
     return {name: convert(value) for name, value in thing.values.items()}

@@ -58,9 +58,7 @@ def _fill(sim: Simulation, scenario: Scenario) -> None:
         sim.add(TimetableSystem(later))
 
 
-def _spawn(
-    sim: Simulation, flock: Flock, table: FlockTable, key: Key
-) -> Iterator[tuple[Key, Spawn, list[int]]]:
+def _spawn(sim: Simulation, flock: Flock, table: FlockTable, key: Key) -> Iterator[tuple[Key, Spawn, list[int]]]:
     more = [((*key, "spawns", number), spawn) for number, spawn in enumerate(table.spawns)]
     for place, spawn in [(key, table), *more]:
         with under(*place):
@@ -101,9 +99,7 @@ def _instruct(sim: Simulation, table: FlockTable) -> list[Cue]:
     set_rules(flock, table.custom_rules | {rule_named(flock, name): r for name, r in table.rules.items()})
     for number, (time, order) in enumerate(table.timetable):
         with under("orders", number):
-            rules = {
-                n if n in table.custom_rules else rule_named(flock, n): r for n, r in order.rules.items()
-            }
+            rules = {n if n in table.custom_rules else rule_named(flock, n): r for n, r in order.rules.items()}
             order = order.model_copy(update={"rules": rules})
             if order.follow:
                 with under("follow"):

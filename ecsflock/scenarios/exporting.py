@@ -73,9 +73,7 @@ def _plain(value: Any) -> Any:
 
 def _color(value: Any) -> str:
     return (
-        value
-        if isinstance(value, str)
-        else "#" + bytes(map(int, value)).removesuffix(b"\xff" * (len(value) - 3)).hex()
+        value if isinstance(value, str) else "#" + bytes(map(int, value)).removesuffix(b"\xff" * (len(value) - 3)).hex()
     )
 
 
@@ -113,11 +111,7 @@ def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
             return None
     flocks = None if system.flocks is None else [f.name for f in system.chosen_flocks if f.index >= 0]
     priority = None if system.priority == system.phase else int(system.priority)
-    return _described(system, BEHAVIOR, values) | {
-        "name": system.name,
-        "flocks": flocks,
-        "priority": priority,
-    }
+    return _described(system, BEHAVIOR, values) | {"name": system.name, "flocks": flocks, "priority": priority}
 
 
 def _place(sim: Simulation, target: Any) -> str | list[float] | None:

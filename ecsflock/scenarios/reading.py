@@ -64,9 +64,7 @@ def _find(path_or_name: str | PathLike[str]) -> Path:
     if not re.fullmatch(r"[\w-]{0,80}", given) or Path(given).is_file():
         return Path(given)
     if (name := given.lower().replace("_", "-")) not in _SHIPPED:
-        raise ScenarioError(
-            f"there is no file {given!r}, and it is an {checks.unknown(given, _SHIPPED, 'scenario')}"
-        )
+        raise ScenarioError(f"there is no file {given!r}, and it is an {checks.unknown(given, _SHIPPED, 'scenario')}")
     return _FOLDER / f"{name}.toml"
 
 

@@ -14,7 +14,9 @@ from .values import BadValue, Catalog, Recipe, checked_by, known_keys, spelled, 
 
 MOST_BOIDS, MOST_FLOCKS, MOST_OBSTACLES, MOST_BEHAVIORS, MOST_ORDERS = 1_000_000, 5_000, 20_000, 200, 10_000
 MOST_CUSTOM_RULES = 200
-SHAPE, OBSTACLE, BEHAVIOR = Catalog("shape", SHAPES), Catalog("shape", OBSTACLES), Catalog("kind", BEHAVIORS)
+SHAPE = Catalog("shape", SHAPES)
+OBSTACLE = Catalog("shape", OBSTACLES)
+BEHAVIOR = Catalog("kind", BEHAVIORS)
 BODY_KEYS = ("radius", "max_speed", "max_accel", "color", "team")
 BEHAVIOR_OPTIONS = ("name", "flocks", "priority")
 
@@ -193,8 +195,7 @@ class Spawn(Table):
         self._needs("stop_within", "targets")
         if isinstance(self.targets, list) and len(self.targets) != self.boids:
             raise BadValue(
-                f"{len(self.targets)} targets for {self.boids} boids; give one each, or one for all",
-                "targets",
+                f"{len(self.targets)} targets for {self.boids} boids; give one each, or one for all", "targets"
             )
         return self
 

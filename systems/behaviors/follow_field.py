@@ -16,12 +16,7 @@ def _field(value: Any, name: str) -> Array:
         field = np.array(value, float)
     except (TypeError, ValueError):
         raise ValueError(f"{wanted}, with rows of one length") from None
-    if (
-        field.ndim not in (3, 4)
-        or field.shape[-1] != field.ndim - 1
-        or not field.size
-        or not np.isfinite(field).all()
-    ):
+    if field.ndim not in (3, 4) or field.shape[-1] != field.ndim - 1 or not field.size or not np.isfinite(field).all():
         raise ValueError(f"{wanted}; this has shape {field.shape}")
     return field
 
@@ -29,11 +24,7 @@ def _field(value: Any, name: str) -> Array:
 class FollowField(BuiltIn):
     """`vectors[row][column]` is the way to go there. Edge cells go on for ever, and a zero says nothing."""
 
-    parameters: ClassVar = {
-        "vectors": _field,
-        "cell_size": checks.positive,
-        "origin": checks.optional(checks.point),
-    }
+    parameters: ClassVar = {"vectors": _field, "cell_size": checks.positive, "origin": checks.optional(checks.point)}
 
     def __init__(self, vectors: Any, cell_size: float, origin: checks.VectorLike | None = None) -> None:
         self.vectors, self.cell_size, self.origin = vectors, cell_size, origin

@@ -5,19 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecsflock.components import (
-    Array,
-    Space,
-    Vectors,
-    checks,
-    clamp,
-    dot,
-    in_shares,
-    kernel,
-    length,
-    shortest,
-    unit,
-)
+from ecsflock.components import Array, Space, Vectors, checks, clamp, dot, in_shares, kernel, length, shortest, unit
 
 from ..boids import Boids
 from .steering import BuiltIn, steer_along
@@ -45,14 +33,7 @@ class FollowPath(BuiltIn):
 
 @kernel
 def _ways(
-    space: Space,
-    points: Vectors,
-    corners: Vectors,
-    width: float,
-    loop: bool,
-    out: Vectors,
-    start: int,
-    stop: int,
+    space: Space, points: Vectors, corners: Vectors, width: float, loop: bool, out: Vectors, start: int, stop: int
 ) -> None:
     """Along the nearest stretch of the path, and towards it by as much as the point has strayed."""
     for row in range(start, stop):
@@ -62,9 +43,7 @@ def _ways(
             offset = shortest(space, points[row] - corners[corner] - stretch * 0.5) + stretch * 0.5
             part = clamp(dot(offset, stretch) / (dot(stretch, stretch) + 1e-300), 0.0, 1.0)
             back = stretch * part - offset
-            distance = length(back) + (
-                1e-3 * width if part == 1 else 0.0
-            )  # at a corner, the next stretch wins
+            distance = length(back) + (1e-3 * width if part == 1 else 0.0)  # at a corner, the next stretch wins
             if distance < least:
                 past_the_end = part == 1 and corner == len(corners) - 2 and not loop
                 least, out[row] = distance, back / width + unit(stretch) * (0.0 if past_the_end else 1.0)

@@ -22,9 +22,7 @@ def units(vectors: Array) -> Array:
 
 def steer_along(boids: Boids, ways: Array, pace: Array | float = 1.0) -> Array:
     """Reynolds's steering: the wanted velocity less the present one. `pace` is a share of max_speed."""
-    return np.asarray(
-        (units(ways) * pace - boids.velocity / boids.max_speed[:, None]) * boids.max_accel[:, None]
-    )
+    return np.asarray((units(ways) * pace - boids.velocity / boids.max_speed[:, None]) * boids.max_accel[:, None])
 
 
 def predicted(boids: Boids, offsets: Array, velocity: Array, lookahead: float) -> Array:

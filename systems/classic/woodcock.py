@@ -61,9 +61,7 @@ class KeepCruising(_Rule):
     def steer(self, boids: Boids) -> Array:
         shortfall = CRUISING - lengths(boids.velocity) / STEPS
         urge = np.clip(np.abs(shortfall), GENTLE, URGENT) * np.sign(shortfall.round(5))
-        return np.asarray(
-            np.where(lengths(boids.velocity) > 0, units(boids.velocity), boids.heading) * urge * STEPS**2
-        )
+        return np.asarray(np.where(lengths(boids.velocity) > 0, units(boids.velocity), boids.heading) * urge * STEPS**2)
 
 
 class Jitter(_Rule):

@@ -13,10 +13,9 @@ _STEEPEST = math.radians(88)
 class OrbitCamera:
     """Circles a point, with z up. Call `apply(window)` before drawing."""
 
-    def __init__(
-        self, center: checks.VectorLike, distance: float, yaw: float = -2.0, pitch: float = 0.45
-    ) -> None:
-        self.center, self.distance = checks.point(center, "center", 3), checks.positive(distance, "distance")
+    def __init__(self, center: checks.VectorLike, distance: float, yaw: float = -2.0, pitch: float = 0.45) -> None:
+        self.center = checks.point(center, "center", 3)
+        self.distance = checks.positive(distance, "distance")
         self.yaw, self.pitch = checks.finite(yaw, "yaw"), checks.finite(pitch, "pitch")
 
     @classmethod
@@ -40,9 +39,7 @@ class OrbitCamera:
 
         level, center = math.cos(self.pitch), Vec3(*self.center)
         eye = (
-            center
-            + Vec3(level * math.cos(self.yaw), level * math.sin(self.yaw), math.sin(self.pitch))
-            * self.distance
+            center + Vec3(level * math.cos(self.yaw), level * math.sin(self.yaw), math.sin(self.pitch)) * self.distance
         )
         projection = Mat4.perspective_projection(aspect, self.distance / 50, self.distance * 50, fov=45)
         return projection, Mat4.look_at(eye, center, Vec3(0, 0, 1))

@@ -76,9 +76,7 @@ def offscreen(width: int, height: int) -> Iterator[None]:
     largest = gl.GLint()
     gl.glGetIntegerv(gl.GL_MAX_RENDERBUFFER_SIZE, largest)
     if max(width, height) > largest.value:
-        raise ValueError(
-            f"that picture is too large for this OpenGL, which draws {largest.value} pixels a side"
-        )
+        raise ValueError(f"that picture is too large for this OpenGL, which draws {largest.value} pixels a side")
     target = Framebuffer()
     color, depth = (Renderbuffer(width, height, kind) for kind in (gl.GL_RGBA8, gl.GL_DEPTH_COMPONENT24))
     target.attach_renderbuffer(color, attachment=gl.GL_COLOR_ATTACHMENT0)
@@ -106,9 +104,7 @@ class Layer:
     def __init__(
         self, batch: Any, parent: Any, order: int, dims: int, lines: bool = False, texture: Any = None
     ) -> None:
-        vertex = _VERTEX.format(
-            dims=dims, rest="1" if dims == 3 else "0, 1", texel="uv" if texture else "vec2(0)"
-        )
+        vertex = _VERTEX.format(dims=dims, rest="1" if dims == 3 else "0, 1", texel="uv" if texture else "vec2(0)")
         fragment = _FRAGMENT.format(
             sample=" * texture(image, texel);\n    if (pixel.a == 0) discard" if texture else ""
         )
@@ -116,11 +112,9 @@ class Layer:
             vertex = vertex.replace("in vec2 uv;\n", "")
         self._program = gl.current_context.create_program((vertex, "vertex"), (fragment, "fragment"))  # type: ignore[union-attr]
         self._batch, self._group = batch, _State(self._program, texture, dims == 3, order, parent)
-        self._dims, self._mode, self._textured = (
-            dims,
-            gl.GL_LINES if lines else gl.GL_TRIANGLES,
-            bool(texture),
-        )
+        self._dims = dims
+        self._mode = gl.GL_LINES if lines else gl.GL_TRIANGLES
+        self._textured = bool(texture)
         self._list: Any = None
 
     def buffers(self, count: int, uv: Array | None = None) -> tuple[Array, Array]:

@@ -11,9 +11,7 @@ LIGHT = (0.36, -0.48, 0.8)
 ARROWHEAD = np.array([(1.3, 0), (-0.9, 0.8), (-0.9, -0.8)], np.float32)
 _NOSE, _WINGTIPS = (1.5, 0, 0), [(-1, 1.2, 0.1), (-1, -1.2, 0.1)]
 _BACK, _KEEL = (-0.5, 0, 0.25), (-0.6, 0, -0.4)  # with no thickness, it would vanish when seen from behind
-DART = np.array([(_NOSE, tip, ridge) for tip in _WINGTIPS for ridge in (_BACK, _KEEL)], np.float32).reshape(
-    -1, 3
-)
+DART = np.array([(_NOSE, tip, ridge) for tip in _WINGTIPS for ridge in (_BACK, _KEEL)], np.float32).reshape(-1, 3)
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 
 
@@ -24,8 +22,7 @@ def triangles_of(obstacle: Obstacle, hairline: float) -> Array:
     if isinstance(obstacle, TileMap):
         row, start, stop = runs(obstacle.blocked)
         corners = (
-            np.column_stack([start, row])[:, None]
-            + QUAD * np.column_stack([stop - start, np.ones(len(row))])[:, None]
+            np.column_stack([start, row])[:, None] + QUAD * np.column_stack([stop - start, np.ones(len(row))])[:, None]
         )
         return np.asarray(corners.reshape(-1, 2) * obstacle.tile_size + obstacle.origin)
     if isinstance(obstacle, Circle):
@@ -34,11 +31,9 @@ def triangles_of(obstacle: Obstacle, hairline: float) -> Array:
         area = shapely.LineString([obstacle.a, obstacle.b]).buffer(max(obstacle.thickness, hairline) / 2, 4)
     else:
         assert isinstance(obstacle, Polygon)
-        area = shapely.Polygon(obstacle.points)
+        area = obstacle.outline
     return np.asarray(
-        shapely.get_coordinates(shapely.constrained_delaunay_triangles(area))
-        .reshape(-1, 4, 2)[:, :3]
-        .reshape(-1, 2)
+        shapely.get_coordinates(shapely.constrained_delaunay_triangles(area)).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
     )
 
 
@@ -62,6 +57,4 @@ def shades_of(obstacle: Obstacle, vertices: Array) -> Array:
 def ground_lines(size: tuple[float, ...]) -> Array:
     """Two rows to a line: a grid of nearly square cells at z = 0."""
     xs, ys = (np.linspace(0, side, max(round(16 * side / max(size[:2])), 1) + 1) for side in size[:2])
-    return np.array(
-        [(x, y, 0) for x in xs for y in (0, size[1])] + [(x, y, 0) for y in ys for x in (0, size[0])]
-    )
+    return np.array([(x, y, 0) for x in xs for y in (0, size[1])] + [(x, y, 0) for y in ys for x in (0, size[0])])

@@ -104,9 +104,7 @@ class RenderSystem(System):
             self._show_obstacles(store)
 
     def _show_obstacles(self, store: Store) -> None:
-        wanted = [
-            (shape, shape.revision) for shape in obstacles_in_world().values() if shape.dims == store.dims
-        ]
+        wanted = [(shape, shape.revision) for shape in obstacles_in_world().values() if shape.dims == store.dims]
         if wanted == list(self._shown):
             return
         hairline = 0.6 * store.census.largest_radius
@@ -124,8 +122,7 @@ class RenderSystem(System):
 @inline
 def _cross(a: Any, b: Any) -> Any:
     return vector(
-        a,
-        (a[1] * height(b) - height(a) * b[1], height(a) * b[0] - a[0] * height(b), a[0] * b[1] - a[1] * b[0]),
+        a, (a[1] * height(b) - height(a) * b[1], height(a) * b[0] - a[0] * height(b), a[0] * b[1] - a[1] * b[0])
     )
 
 
@@ -133,9 +130,7 @@ def _cross(a: Any, b: Any) -> Any:
 def _shaded(color: Any, brightness: float) -> Any:
     level = int(256 * brightness)
     return (
-        (color & 0xFF000000)
-        | ((color & 0xFF00FF) * level >> 8 & 0xFF00FF)
-        | ((color & 0xFF00) * level >> 8 & 0xFF00)
+        (color & 0xFF000000) | ((color & 0xFF00FF) * level >> 8 & 0xFF00FF) | ((color & 0xFF00) * level >> 8 & 0xFF00)
     )
 
 

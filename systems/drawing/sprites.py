@@ -23,9 +23,7 @@ class SpriteSystem(System):
 
     def __init__(self, kind: type, attribute: str | None = None, points: float | None = 0.0) -> None:
         if not isinstance(kind, type):
-            raise TypeError(
-                f"SpriteSystem takes the class of a component, such as pyglet.sprite.Sprite, not {kind!r}"
-            )
+            raise TypeError(f"SpriteSystem takes the class of a component, such as pyglet.sprite.Sprite, not {kind!r}")
         self._kind, self._attribute = kind, attribute
         self._points = checks.optional(checks.finite)(points, "points")
 

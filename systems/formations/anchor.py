@@ -56,10 +56,8 @@ class TargetSeekingSystem(System):
 @kernel
 def _seek(anchors: AnchorTable, flocks: FlockTable, space: Space, tracks: Tracks, dt: float) -> None:
     for k in range(len(anchors)):
-        anchors.was_center[k], anchors.was_forward[k] = (
-            anchors.center[k],
-            direction(space.size, anchors.heading[k]),
-        )
+        anchors.was_center[k] = anchors.center[k]
+        anchors.was_forward[k] = direction(space.size, anchors.heading[k])
         anchors.was_along[k], anchors.was_closing[k] = anchors.along[k], anchors.closing[k]
         if flocks.guided[k] and anchors.spacing[k] > 0 and not flocks.frozen[k]:
             strain = anchors.strain[k] / anchors.spacing[k] if flocks.keep_shape[k] else 0.0
@@ -127,11 +125,7 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
 
     speed = _pace(anchors, k) * patience
     if going and not near:
-        speed *= (
-            clamp(1.3 - abs(error) / math.radians(50), 0.3, 1.0)
-            if anchors.stage[k] == Stage.MARCHING
-            else 0.0
-        )
+        speed *= clamp(1.3 - abs(error) / math.radians(50), 0.3, 1.0) if anchors.stage[k] == Stage.MARCHING else 0.0
     if anchors.final[k] or not going:
         speed = min(speed, braking_speed(distance, 0.9 * accel, dt))
     elif distance < max(spacing / 4, 0.15 * length(anchors.velocity[k]), length(anchors.velocity[k]) * dt):
@@ -169,11 +163,7 @@ def _change_stage(anchors: AnchorTable, k: int, error: float, near: bool) -> Non
         anchors.stage[k] = Stage.WHEELING
     if anchors.stage[k] == Stage.WHEELING and formed and error < _SET_OFF and not (near and error > 0):
         anchors.stage[k] = Stage.MARCHING
-    if (
-        anchors.stage[k] == Stage.MARCHING
-        and error > (_SET_OFF if near else _STOP_TO_WHEEL)
-        and not anchors.rolling[k]
-    ):
+    if anchors.stage[k] == Stage.MARCHING and error > (_SET_OFF if near else _STOP_TO_WHEEL) and not anchors.rolling[k]:
         anchors.stage[k] = Stage.WHEELING
     anchors.rolling[k] &= error > _SET_OFF
 
@@ -185,14 +175,10 @@ def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: floa
     spin_up = anchors.max_accel[k] * _ACCEL / reach
     fastest = min(spare / reach, math.sqrt(spin_up)) * patience
     wanted = (
-        math.copysign(min(fastest, braking_speed(abs(error), 0.9 * spin_up, dt)), error)
-        if abs(error) > 1e-9
-        else 0.0
+        math.copysign(min(fastest, braking_speed(abs(error), 0.9 * spin_up, dt)), error) if abs(error) > 1e-9 else 0.0
     )
     change = wanted - anchors.spin[k]
-    anchors.spin[k] = (
-        wanted if abs(change) <= spin_up * dt else anchors.spin[k] + math.copysign(spin_up * dt, change)
-    )
+    anchors.spin[k] = wanted if abs(change) <= spin_up * dt else anchors.spin[k] + math.copysign(spin_up * dt, change)
     anchors.heading[k] += anchors.spin[k] * dt
 
 
@@ -226,15 +212,11 @@ def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float,
 def _files(anchors: AnchorTable, tracks: Tracks, k: int, widths_ahead: float) -> int:
     """How many fit abreast from the tail to some way ahead; zero if the whole shape does."""
     spacing, step, width = anchors.spacing[k], anchors.track_step[k], anchors.width[k]
-    ahead = min(
-        anchors.along[k] + anchors.front[k] + widths_ahead * width + 2 * spacing, anchors.track_goal[k]
-    )
+    ahead = min(anchors.along[k] + anchors.front[k] + widths_ahead * width + 2 * spacing, anchors.track_goal[k])
     last = clamp(int(ahead / step), 0, anchors.track_points[k] - 1)
     room = width
     for point in range(clamp(int((anchors.along[k] + anchors.back[k]) / step), 0, last), last + 1):
-        room = min(
-            room, tracks.left[anchors.track_start[k] + point] + tracks.right[anchors.track_start[k] + point]
-        )
+        room = min(room, tracks.left[anchors.track_start[k] + point] + tracks.right[anchors.track_start[k] + point])
     return 0 if room > width - 0.2 * spacing else int(room / spacing + 0.2) + 1
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecsflock.components import (
+    SPACING_PER_RADIUS,
     Along,
     Array,
     Flock,
@@ -34,9 +35,7 @@ _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer for
 class Deal:
     """A matching under way. For a large flock it takes several steps, while the members keep their places."""
 
-    def __init__(
-        self, entities: Array, wishes: Array, ranks: Array, slots: Slots, mend: bool, steps: int = 0
-    ) -> None:
+    def __init__(self, entities: Array, wishes: Array, ranks: Array, slots: Slots, mend: bool, steps: int = 0) -> None:
         self.entities, self.wishes, self.ranks, self.slots, self.mend = entities, wishes, ranks, slots, mend
         self.steps, self._work = 0, self._match_by_rank()
         for _ in range(steps):  # a saved one catches up by doing the same work again
@@ -85,12 +84,10 @@ def deal(store: Store, flock: Flock) -> None:
     anchors.dealing[index] = choice is None
     if choice is not None:
         finished, plan.deal = plan.deal, None
-        _, present, listed = np.intersect1d(
-            store.boids.entity[rows], finished.entities, True, return_indices=True
-        )
+        _, present, listed = np.intersect1d(store.boids.entity[rows], finished.entities, True, return_indices=True)
         if len(present):
             _seat(store, flock, rows[present], finished.slots, choice[listed], finished.mend)
-        if len(present) == len(rows) == len(choice) and (store.boids.rank[rows] == finished.ranks).all():
+        if not plan.unsettled:
             store.roster.to_deal.discard(index)
 
 
@@ -118,17 +115,15 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         store.roster.to_start.add(index)
     radius = float(anchors.radius[index])
     shape: Shape = flock.formation or Huddle(spacing=Huddle.SPACING_PER_RADIUS * radius)
-    if isinstance(shape, Along) and plan.reshaped and not plan.legs:
+    if isinstance(shape, Along) and plan.reshaped and plan.on_its_line:
         _stand_on_line(store, flock, rows, shape)
     if anchors.files[index]:
         shape = Square(columns=int(anchors.files[index]), spacing=float(anchors.spacing[index]))
     on_track = plan.track is not None
-    slots, has_room = fitted_slots(
-        store, shape, len(rows), radius, anchors.heading[index], bounded=not on_track
-    )
+    slots, has_room = fitted_slots(store, shape, len(rows), radius, anchors.heading[index], bounded=not on_track)
     plan.no_room, plan.bent = not has_room, False
 
-    mend, plan.reshaped = not plan.reshaped, False
+    mend, plan.reshaped, plan.unsettled = not plan.reshaped, False, False
     wishes, placed = _places_now(store, flock, rows), table.placed[rows]
     if on_track:
         wishes[:, 0] -= 0.3 * np.abs(wishes[:, 1])  # when a rank becomes a file, its middle goes first
@@ -161,17 +156,13 @@ def _places_now(store: Store, flock: Flock, rows: Array) -> Array:
 def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
     index, anchors, boids = flock.index, store.anchors, store.boids
     pace_setter = np.min if flock.keep_shape else np.max
-    anchors.max_speed[index], anchors.max_accel[index] = (
-        pace_setter(boids.max_speed[rows]),
-        pace_setter(boids.max_accel[rows]),
-    )
+    anchors.max_speed[index] = pace_setter(boids.max_speed[rows])
+    anchors.max_accel[index] = pace_setter(boids.max_accel[rows])
     anchors.radius[index] = (
         flock.radius if boids.radius[rows].max() == np.float32(flock.radius) else boids.radius[rows].max()
     )
-    anchors.ranked[index], anchors.crowd[index] = (
-        np.ptp(boids.rank[rows].astype(np.int64)) > 0,
-        flock.formation is None,
-    )
+    anchors.ranked[index] = np.ptp(boids.rank[rows].astype(np.int64)) > 0
+    anchors.crowd[index] = flock.formation is None
 
 
 def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
@@ -199,7 +190,7 @@ def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None
     index, anchors = flock.index, store.anchors
     store.roster.drop_track(flock)
     anchors.center[index] = (
-        replace(line, spacing=line.spacing or 4 * anchors.radius[index]).places(len(rows)).mean(axis=0)
+        replace(line, spacing=line.spacing or SPACING_PER_RADIUS * anchors.radius[index]).places(len(rows)).mean(axis=0)
     )
     anchors.heading[index] = anchors.aim[index] = line.heading
     anchors.velocity[index] = anchors.spin[index] = anchors.files[index] = 0
@@ -241,8 +232,8 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     if flock.formation is None:
         store.binder.take_slots(store.boids.entity[rows])
     else:
-        store.binder.give(FormationSlot, rows)
-    if len(pilots := np.setdiff1d(store.members(index), marchers(store, flock), assume_unique=True)):
+        store.binder.give(FormationSlot, rows[~placed] if mend else rows)
+    if len(pilots := store.members(index)[store.boids.kinematic[store.members(index)]]):
         table.clear(pilots)
         store.binder.take_slots(store.boids.entity[pilots])
 
@@ -251,23 +242,17 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
     """Move the anchor so that the new slots disturb the fewest. Returns the members' places in the new frame."""
     index, anchors, table = flock.index, store.anchors, store.table(SlotTable)
     placed = table.placed[rows]
-    if (
-        flock.plan.track is not None
-    ):  # the front stays, unless that would put the tail before the track's start
+    if flock.plan.track is not None:  # the front stays, unless that would put the tail before the track's start
         here = _places_now(store, flock, rows)
         along = max(anchors.along[index] + anchors.front[index] - offsets[:, 0].max(), -offsets[:, 0].min())
         here[:, 0] -= along - anchors.along[index]
         anchors.along[index] = along
         return here
     if mend and placed.any():
-        anchors.center[index] = to_world(
-            store, index, np.median((table.offset[rows] - offsets)[placed], axis=0)
-        )
+        anchors.center[index] = to_world(store, index, np.median((table.offset[rows] - offsets)[placed], axis=0))
     world_offsets = to_world(store, index, offsets) - anchors.center[index]
-    inward, ground = (
-        within_edges(store, anchors.center[index], world_offsets, anchors.radius[index]),
-        ground_of(store),
-    )
+    inward = within_edges(store, anchors.center[index], world_offsets, anchors.radius[index])
+    ground = ground_of(store)
     if not ground or ground.sees(anchors.center[index, None], inward[None], anchors.radius[index])[0]:
         anchors.center[index] = inward
     if mend and flock.plan.reported:  # or the whole block would shuffle back by the shift

@@ -10,10 +10,8 @@ from ecsflock.components import Array, Flock, Shape, Slots, SlotTable, Store, la
 def rotated(points: Array, angle: float) -> Array:
     cos, sin = math.cos(angle), math.sin(angle)
     result = np.array(points, float)
-    result[..., 0], result[..., 1] = (
-        points[..., 0] * cos - points[..., 1] * sin,
-        points[..., 0] * sin + points[..., 1] * cos,
-    )
+    result[..., 0] = points[..., 0] * cos - points[..., 1] * sin
+    result[..., 1] = points[..., 0] * sin + points[..., 1] * cos
     return result
 
 
@@ -43,12 +41,12 @@ def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:
 def fitted_slots(
     store: Store, shape: Shape, count: int, radius: float, heading: float, bounded: bool = True
 ) -> tuple[Slots, bool]:
-    """A shape's slots with as many dimensions as the world, and whether it had room.
+    """A shape's slots, and whether it had room.
 
     Shapes that can add ranks do so until they fit. Any other is squeezed, so that its slots stay distinct.
     """
     space, room = store.space, math.inf
-    slots = lay_out(shape, count, radius)
+    slots = lay_out(shape, count, radius, store.dims)
     span = np.array(space.size[:2]) - (2 * radius if space.contains else slots.spacing)
 
     bounded &= space.contains or space.wraps
@@ -62,27 +60,19 @@ def fitted_slots(
 
     while (excess := overflow(slots)) > 1 + 1e-9:
         room = float(np.ptp(slots.offsets, axis=0).max()) * min(1 / excess, 0.98)
-        folded = lay_out(shape, count, radius, room)
+        folded = lay_out(shape, count, radius, store.dims, room)
         if np.ptp(folded.offsets, axis=0).max() >= np.ptp(slots.offsets, axis=0).max():
             slots = slots._replace(offsets=slots.offsets / excess)
             break
         slots = folded
-    if slots.offsets.shape[1] > store.dims:
-        raise ValueError(
-            f"{type(shape).__name__}.offsets gives heights, but the simulation is 2D; return x and y"
-        )
-    offsets = np.zeros((count, store.dims))
-    offsets[:, : slots.offsets.shape[1]] = slots.offsets
-    return slots._replace(offsets=offsets), excess <= 1 + 1e-9
+    return slots, excess <= 1 + 1e-9
 
 
 def within_edges(store: Store, center: Array, offsets: Array, radius: float) -> Array:
     """The nearest center at which these world offsets are all inside containing edges."""
     if not store.space.contains:
         return center
-    return np.asarray(
-        np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius)
-    )
+    return np.asarray(np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius))
 
 
 def lay_out_in_world(flock: Flock, count: int, at: Array, heading: float) -> tuple[Array, Array, Array]:

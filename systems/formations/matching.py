@@ -18,9 +18,7 @@ _BIDS_A_STEP = 20  # for each member
 _BIDS_A_ROUND = 400  # for each member; degenerate shapes can drag a price war on for far longer
 _INCREMENTS = (0.5, 0.1, 0.02)  # the least raise of a bid in each round, in units of the spacing squared
 
-Work = Generator[
-    None, None, Array
-]  # yields whenever it has done a step's share, and returns each member's slot
+Work = Generator[None, None, Array]  # yields whenever it has done a step's share, and returns each member's slot
 
 
 def match_exactly(members: Array, slots: Array) -> Array:
@@ -63,11 +61,9 @@ def _cluster_order(points: Array) -> Array:
     """An order in which every aligned run of 2, 4, 8 ... points is a compact cluster."""
     order, size = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
     while size > 4:
-        arranged, starts, block = (
-            points.take(order, axis=0),
-            np.arange(0, len(points), size),
-            np.arange(len(points)) // size,
-        )
+        arranged = points.take(order, axis=0)
+        starts = np.arange(0, len(points), size)
+        block = np.arange(len(points)) // size
         low = np.minimum.reduceat(arranged, starts)
         extent = np.maximum.reduceat(arranged, starts) - low
         axis = extent.argmax(axis=1)[block]
@@ -105,9 +101,7 @@ def _auction(
     for increment in _INCREMENTS:
         owner, waiting, left = np.full(count, -1), np.arange(count), count
         for _ in range(-(-_BIDS_A_ROUND * count // allowance)):
-            left = _bid(
-                bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance
-            )
+            left = _bid(bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance)
             if big:
                 yield
             if not left:
@@ -154,17 +148,20 @@ def repair(before: Array, slots: Array, spacing: float) -> Array | None:
 
     Returns None if too much has changed for that.
     """
-    from scipy.spatial import cKDTree
 
-    found = cKDTree(slots, balanced_tree=False).query(before, distance_upper_bound=0.3 * spacing)
-    distance, nearest = map(np.asarray, found)
-    close = np.flatnonzero(np.isfinite(distance))
-    stayers = close[np.unique(nearest[close], return_index=True)[1]]
-    movers = np.setdiff1d(np.arange(len(before)), stayers)
+    def spots(points: Array) -> Array:
+        """A number for each quarter spacing of ground."""
+        return np.asarray(
+            np.rint((points - slots[0]) * (4 / spacing)).astype(np.int64) @ (1 << 21 * np.arange(points.shape[1]))
+        )
+
+    _, stayers, kept = np.intersect1d(spots(before), spots(slots), return_indices=True)
+    nearest = np.full(len(before), -1)
+    nearest[stayers], movers = kept, np.delete(np.arange(len(before)), stayers)
     if len(movers) > 2 * MOST_EXACT:
         return None
     if len(movers):
-        vacant = np.setdiff1d(np.arange(len(slots)), nearest[stayers])
+        vacant = np.delete(np.arange(len(slots)), kept)
         nearest[movers] = vacant[match_exactly(before[movers], slots[vacant])]
     far = movers[np.linalg.norm(slots[nearest[movers]] - before[movers], axis=1) > 1.5 * spacing]
     if len(far) > 40:

@@ -35,7 +35,7 @@ class OrderSystem(System):
                 flock.plan.track is not None and store.clock.time - flock.plan.planned_at < _BETWEEN_ROUTES
             )
             never_dealt = anchors.dealing[index] and not anchors.spacing[index]
-            if not (flock.plan.legs and (recently_routed or never_dealt)):
+            if not (flock.plan.legs and (recently_routed or never_dealt or flock.frozen)):
                 roster.to_start.discard(index)
                 _start_leg(store, flock)
 
@@ -50,12 +50,10 @@ def _start_leg(store: Store, flock: Flock) -> None:
     if plan.bent:
         plan.reshaped = True
         store.roster.to_deal.add(index)
-    plan.no_way, plan.retries = False, 0
-    anchors.ordered[index], anchors.at_rest_here[index], anchors.waiting[index] = (
-        bool(plan.legs),
-        False,
-        False,
-    )
+    plan.no_way, plan.retries, anchors.still[index] = False, 0, False
+    anchors.ordered[index] = bool(plan.legs)
+    anchors.at_rest_here[index] = False
+    anchors.waiting[index] = False
     if plan.legs:
         leg = plan.legs[0]
         if isinstance(leg.goal, int):
@@ -119,9 +117,9 @@ def _follow(store: Store, flock: Flock) -> None:
     found = store.locate(entity)
     if found is None:
         store.events.append(("target_lost", flock.entity))
-        plan.legs.clear()
+        plan.legs.popleft()
         store.roster.following.discard(index)
-        store.roster.to_halt.add(index)
+        (store.roster.to_start if plan.legs else store.roster.to_halt).add(index)
         return
     moved = np.linalg.norm(store.space.shortest(found[0] - anchors.goal[index]))
     gap = np.linalg.norm(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
@@ -132,7 +130,7 @@ def _follow(store: Store, flock: Flock) -> None:
         store.roster.to_start.add(index)
 
 
-def _next_leg(store: Store, flock: Flock) -> None:
+def next_leg(store: Store, flock: Flock) -> None:
     plan = flock.plan
     store.events.append(("flock_waypoint", flock))
     if plan.loops:
@@ -165,7 +163,7 @@ def _resize(store: Store, flock: Flock) -> None:
 def _arrive_by_track(store: Store, flock: Flock) -> None:
     index, anchors, plan = flock.index, store.anchors, flock.plan
     if not anchors.final[index] and not plan.no_way:
-        _next_leg(store, flock)
+        next_leg(store, flock)
         return
     heading = anchors.facing[index] if anchors.has_facing[index] else anchors.heading[index]
     anchors.aim[index] = heading if anchors.has_facing[index] else anchors.aim[index]
@@ -176,7 +174,7 @@ def _arrive_by_track(store: Store, flock: Flock) -> None:
 
 
 _ANSWERS = {
-    Request.NEXT_LEG: _next_leg,
+    Request.NEXT_LEG: next_leg,
     Request.REFORM: _reform,
     Request.RESIZE: _resize,
     Request.LEAVE_TRACK: _arrive_by_track,

@@ -37,9 +37,7 @@ class PassingSystem(System):
         if not store.census.slots or len(anchors) < 2:
             return
         # A flock that is still gathering has no outline to pass.
-        present = (
-            (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
-        )
+        present = (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
         sizes = (anchors.reach + anchors.spacing)[present]
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)

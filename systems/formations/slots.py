@@ -56,14 +56,13 @@ def tracks_of(store: Store) -> Tracks:
             store.anchors.track_start[index], start = start, start + len(tracks[-1])
         joined = np.concatenate(tracks)
         columns = joined[:, :dims], joined[:, dims:-2], joined[:, -2], joined[:, -1]
-        store.shared[Tracks], store.roster.tracks_changed = Tracks(*map(np.ascontiguousarray, columns)), False
+        store.shared[Tracks] = Tracks(*map(np.ascontiguousarray, columns))
+        store.roster.tracks_changed = False
     return store.shared[Tracks]  # type: ignore[no-any-return]
 
 
 @routine
-def on_track(
-    anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: Vector
-) -> tuple[Vector, Vector]:
+def on_track(anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: Vector) -> tuple[Vector, Vector]:
     """Where a place in the formation falls when its x bends along the track, and the way forward there."""
     steps = clamp((along + local[0]) / anchors.track_step[k], 0.0, anchors.track_points[k] - 1.0)
     before = min(int(steps), anchors.track_points[k] - 2)
@@ -96,13 +95,7 @@ def _in_turn(lag: Vector, longest: float, closing: float) -> Vector:
 
 @kernel
 def _place_slots(
-    boids: BoidTable,
-    slots: SlotTable,
-    goals: GoalTable,
-    anchors: AnchorTable,
-    space: Space,
-    tracks: Tracks,
-    dt: float,
+    boids: BoidTable, slots: SlotTable, goals: GoalTable, anchors: AnchorTable, space: Space, tracks: Tracks, dt: float
 ) -> None:
     for k in range(len(anchors)):
         anchors.low[k] = anchors.high[k] = filled(space.size, 0.0)
@@ -119,11 +112,7 @@ def _place_slots(
             before, _ = on_track(anchors, tracks, k, anchors.was_along[k], offset + was_lag)
             slot, forward = on_track(anchors, tracks, k, anchors.along[k], offset)
             after, _ = on_track(
-                anchors,
-                tracks,
-                k,
-                anchors.along[k],
-                offset + _in_turn(lag, anchors.longest[k], anchors.closing[k]),
+                anchors, tracks, k, anchors.along[k], offset + _in_turn(lag, anchors.longest[k], anchors.closing[k])
             )
             if anchors.along[k] > anchors.was_along[k] and dot(was_lag, was_lag) == 0:
                 anchors.stretch[k] = max(
@@ -132,9 +121,7 @@ def _place_slots(
         else:
             forward = anchors.forward[k]
             arm = turned(offset, forward)
-            before = anchors.was_center[k] + turned(
-                offset + lag * anchors.was_closing[k], anchors.was_forward[k]
-            )
+            before = anchors.was_center[k] + turned(offset + lag * anchors.was_closing[k], anchors.was_forward[k])
             slot = anchors.center[k] + arm
             after = slot + turned(lag * anchors.closing[k], forward)
             anchors.low[k], anchors.high[k] = lesser(anchors.low[k], arm), greater(anchors.high[k], arm)
@@ -145,14 +132,10 @@ def _place_slots(
         pull = shortest(space, before - boids.position[row])
         gap, spacing = length(pull), anchors.spacing[k]
         step = shortest(space, after - before)
-        carry = step * (
-            1 / dt if length(step) > 1e-8 * spacing else 0.0
-        )  # rounding must not stir those at rest
+        carry = step * (1 / dt if length(step) > 1e-8 * spacing else 0.0)  # rounding must not stir those at rest
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
-        in_place = (
-            gap < 0.4 * spacing and length(lag) * anchors.closing[k] < 0.4 * spacing and not anchors.crowd[k]
-        )
+        in_place = gap < 0.4 * spacing and length(lag) * anchors.closing[k] < 0.4 * spacing and not anchors.crowd[k]
         goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)
         _mind_stragglers(slots, anchors, row, k, gap, dt)
 
@@ -172,7 +155,5 @@ def _mind_stragglers(slots: SlotTable, anchors: AnchorTable, row: int, k: int, g
         slots.straggling[row], slots.behind[row] = gap > 0.25 * anchors.spacing[k], 0.0
     else:
         slots.behind[row] = slots.behind[row] + dt if gap > anchors.spacing[k] else 0.0
-        slots.straggling[row] = slots.behind[row] > _PATIENCE * max(
-            1.0, 5 * anchors.spacing[k] / anchors.max_speed[k]
-        )
+        slots.straggling[row] = slots.behind[row] > _PATIENCE * max(1.0, 5 * anchors.spacing[k] / anchors.max_speed[k])
         anchors.strain[k] = max(anchors.strain[k], gap)

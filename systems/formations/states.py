@@ -5,6 +5,7 @@ import numpy as np
 from ecsflock.components import AnchorTable, Flock, FlockTable, Ints, Stage, Store, kernel
 
 from ..system import Phase, System
+from .orders import next_leg
 
 _RETRIES = 2
 
@@ -26,23 +27,23 @@ def _at_rest(anchors: AnchorTable, flocks: FlockTable, found: Ints) -> int:
     for k in range(len(anchors)):
         stage = anchors.stage[k]
         busy = stage == Stage.FORMING or stage == Stage.WHEELING or stage == Stage.MARCHING
-        if (
-            busy
-            and not anchors.unsettled[k]
-            and (anchors.still[k] or (flocks.frozen[k] and not anchors.ordered[k]))
-        ):
+        there = anchors.at_rest_here[k] or not anchors.ordered[k] if flocks.frozen[k] else anchors.still[k]
+        if busy and there and not anchors.unsettled[k]:
             found[count], count = k, count + 1
     return count
 
 
 def _finish(store: Store, flock: Flock) -> None:
     index, plan, anchors = flock.index, flock.plan, store.anchors
+    if len(plan.legs) > 1 and not plan.no_way and not plan.reported:  # more was queued as it formed up
+        next_leg(store, flock)
+        return
     if anchors.stuck[index] and plan.retries < _RETRIES and not plan.no_room:
         # Someone cannot reach its slot. Dealing again, from where they stand, lets others shift along.
         plan.retries, plan.reshaped, anchors.at_rest_here[index] = plan.retries + 1, True, bool(plan.legs)
         store.roster.to_deal.add(index)
         return
-    if plan.no_way or plan.no_room or 2 * anchors.stuck[index] > store.flocks.count[index]:
+    if plan.no_way or plan.no_room or 2 * anchors.cut_off[index] > store.flocks.count[index]:
         anchors.stage[index], event = Stage.BLOCKED, "flock_blocked"
     elif plan.legs:
         anchors.stage[index], event = Stage.ARRIVED, "flock_arrived"

@@ -31,9 +31,11 @@ from ecsflock.components import (
     pick,
     put,
     root,
+    routine,
     single,
     spread,
     turned,
+    typical,
 )
 
 from ..behavior import Behavior
@@ -59,11 +61,11 @@ class Intentions(Table):
     sight: Floats32
     horizon: Floats32  # how far ahead in time it looks
     yields: Floats32  # its share in avoiding a friend
-    gap: Floats32  # to the nearest solid body
+    nearest: Floats32  # the distance to the nearest solid boid's center
 
 
 class Anticipated(NamedTuple):
-    """Left for the contact system, which needs to look only at boids with small gaps."""
+    """Left for the contact system, which needs to look only at boids that have another near."""
 
     step: int
     intentions: Intentions
@@ -79,13 +81,8 @@ class Anticipation(Behavior):
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
         _intend(columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch)
-        grid = build_grid(
-            store.space,
-            columns.position,
-            float(np.median(plans.sight[:: len(boids) // 31 + 1])),
-            columns.solid,
-        )
-        in_shares(_dodge, len(grid.rows), columns, goals, plans, grid, boids.dt, boids.scratch)
+        grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
+        in_shares(_dodge, len(grid.rows), columns, goals, plans, grid, boids.dt, boids.scratch, share=512)
         store.shared[Anticipated] = Anticipated(store.clock.steps, plans)
         return boids.scratch
 
@@ -101,90 +98,101 @@ def _intend(
     out: Vectors32,
 ) -> None:
     for row in range(len(boids)):
-        velocity, radius, speed, role = (
-            boids.velocity[row],
-            boids.radius[row],
-            boids.max_speed[row],
-            boids.role[row],
-        )
+        velocity = boids.velocity[row]
+        radius = boids.radius[row]
+        speed = boids.max_speed[row]
+        role = boids.role[row]
         asked = asked_velocity(boids, goals, steering, row) if role >= Role.SLOT else velocity
         wanted = limit(asked, speed)
         plans.surplus[row] = asked - wanted
         plans.wanted[row], plans.expected[row] = wanted, (wanted + velocity) * 0.5
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
-        plans.sight[row] = max(radius + largest + 2 * speed * notice, 8 * radius)
-        plans.yields[row] = (
-            0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.resting[row] else 1.0
-        )
+        plans.sight[row] = max(radius + largest + 1.6 * speed * notice, 8 * radius)
+        plans.yields[row] = 0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.resting[row] else 1.0
         plans.horizon[row] = _horizon(boids, goals, plans, row)
         out[row] = filled(velocity, 0.0)
 
 
 @kernel
 def _dodge(
-    boids: BoidTable,
-    goals: GoalTable,
-    plans: Intentions,
-    grid: Grid,
-    dt: float,
-    out: Vectors32,
-    start: int,
-    stop: int,
+    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, start: int, stop: int
 ) -> None:
     """Each lane is one boid of a squad, as in the neighbor pass."""
     runs, rows, offsets = new_runs(), on_stack(np.int32(0)), on_stack(single(grid.cells.origin))
     while start < stop:
         end, here, low, high = next_squad(grid, boids.position, plans.sight, start, stop)
         count, stride = gather_candidates(grid, boids.position, start, low, high, 0, runs, rows, offsets)
-        wanted = dodge = filled(here, 0.0)
-        radius = sight = horizon = soonest = yields = team = number = effort = spread(0.0)
-        for lane in range(LANES):
-            row = grid.rows[min(start + lane, end - 1)]
-            wanted = put(wanted, lane, plans.wanted[row])
-            radius = put(radius, lane, boids.radius[row])
-            sight = put(sight, lane, plans.sight[row])
-            horizon = put(horizon, lane, plans.horizon[row])
-            soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
-            yields = put(yields, lane, plans.yields[row])
-            team = put(team, lane, boids.team[row])
-            number = put(number, lane, row)
-        gap = sight - radius
-        for index in range(count):
-            other = rows[index]
-            offset = offsets[index] - here
-            distance = root(dot(offset, offset)) + (number == other) * sight  # so that none sees itself
-            touching = radius + boids.radius[other]
-            gap = lesser(gap, distance - touching)
-            closing = wanted - plans.expected[other]
-            approach, speed2 = dot(offset, closing), dot(closing, closing) + 1e-20
-            time = lesser(approach / speed2, horizon)
-            miss, needed = offset - closing * time, touching * _MARGIN
-            at_risk = (approach > 0.0) & (dot(miss, miss) < needed * needed) & (distance < sight)
-            if not anywhere(at_risk):
-                continue
-            share = _share(yields, plans.yields[other], team == boids.team[other])
-            if boids.role[other] == Role.TARGET:
-                share *= _other_goal(boids, goals, grid, other, start, end)
-            fading = lesser(4.0 - 4.0 * distance / sight, 1.0)
-            speed = at_risk * ((needed - root(dot(miss, miss))) * share * fading / greater(time, soonest))
-            miss += left_of(closing) * (touching * _KEEP_RIGHT / root(speed2))
-            dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-20)), effort + speed
-        for lane in range(end - start):
-            row = grid.rows[start + lane]
-            plans.gap[row] = pick(gap, lane) if stride == 1 else 0.0
-            if pick(effort, lane) > 0:
-                change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))
-                # Blending limits the sum, and a surplus would water the dodge down.
-                out[row] = (change - plans.surplus[row]) * (boids.max_accel[row] / boids.max_speed[row])
+        _dodge_squad(boids, goals, plans, (grid.rows, start, end, here), (count, stride, rows, offsets), dt, out)
         start = end
 
 
 @inline
-def _share(mine: Any, theirs: float, friends: Any) -> Any:
-    """Friends share the work, and one at rest does most. A resting enemy does none."""
+def _closest_pass(offset: Any, closing: Any, horizon: Any) -> Any:
+    """When two boids come closest, and their offset then."""
+    time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)
+    return time, offset - closing * time
+
+
+@routine
+def _dodge_squad(
+    boids: BoidTable, goals: GoalTable, plans: Intentions, squad: Any, candidates: Any, dt: float, out: Vectors32
+) -> None:
+    order, start, end, here = squad
+    count, stride, rows, offsets = candidates
+    origin = boids.position[order[start]]
+    wanted = target = dodge = filled(here, 0.0)
+    radius = sight = horizon = soonest = yields = team = number = effort = spread(0.0)
+    for lane in range(LANES):
+        row = order[min(start + lane, end - 1)]
+        wanted = put(wanted, lane, plans.wanted[row])
+        target = put(target, lane, goals.point[row] - origin + (1e9 if boids.role[row] != Role.TARGET else 0.0))
+        radius = put(radius, lane, boids.radius[row])
+        sight = put(sight, lane, plans.sight[row])
+        horizon = put(horizon, lane, plans.horizon[row])
+        soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
+        yields = put(yields, lane, plans.yields[row])
+        team = put(team, lane, boids.team[row])
+        number = put(number, lane, row)
+    sight2 = nearest2 = sight * sight
+
+    risks, risky = 0, on_stack(np.int32(0))
+    for index in range(count):  # a quick look at everyone
+        other, offset = rows[index], offsets[index] - here
+        distance2 = dot(offset, offset) + (number == other) * sight2  # so that none sees itself
+        time, miss = _closest_pass(offset, wanted - plans.expected[other], horizon)
+        needed = (radius + boids.radius[other]) * _MARGIN
+        at_risk = (time > 0.0) & (dot(miss, miss) < needed * needed) & (distance2 < sight2)
+        nearest2, risky[risks], risks = lesser(nearest2, distance2), index, risks + anywhere(at_risk)
+    for place in range(risks):
+        other, offset = rows[risky[place]], offsets[risky[place]] - here
+        closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
+        time, miss = _closest_pass(offset, closing, horizon)
+        overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
+        fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * dot(offset, offset)), 1.0)
+        if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
+            apart = target - single(goals.point[other] - origin)
+            fading = (dot(apart, apart) > radius * radius) * fading
+        mine, both = _shares(yields, plans.yields[other], team == boids.team[other])
+        speed = overlap * fading * _EAGERNESS * mine / (both * greater(time, soonest))
+        miss = miss * root(dot(closing, closing)) + left_of(closing) * (touching * _KEEP_RIGHT)
+        dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-30)), effort + speed
+
+    nearest = root(nearest2) * (stride == 1)
+    for lane in range(end - start):
+        row = order[start + lane]
+        plans.nearest[row] = pick(nearest, lane)
+        if pick(effort, lane) > 0:
+            change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))
+            # Blending limits the sum, and a surplus would water the dodge down.
+            out[row] = (change - plans.surplus[row]) * (boids.max_accel[row] / boids.max_speed[row])
+
+
+@inline
+def _shares(mine: Any, theirs: float, friends: Any) -> Any:
+    """One's own part of the work, and the whole. Of friends, one at rest does most. A resting enemy does none."""
     mine = greater((mine < _AT_REST) * mine, friends * mine)
     others = greater(spread(theirs if theirs < _AT_REST else 0.0), friends * spread(theirs))
-    return _EAGERNESS * mine / (mine + others + 1e-9)
+    return mine, mine + others + 1e-9
 
 
 @inline
@@ -194,20 +202,6 @@ def _horizon(boids: BoidTable, goals: GoalTable, plans: Intentions, row: int) ->
     if boids.role[row] >= Role.SLOT and not goals.moving[row] and not goals.resting[row]:
         ahead = min(ahead, goals.remaining[row] / (length(plans.wanted[row]) + 1e-20))
     return float(ahead)
-
-
-@inline
-def _other_goal(boids: BoidTable, goals: GoalTable, grid: Grid, other: int, start: int, end: int) -> Any:
-    """1 in the lanes that are not sent to the same point as `other`. Those that are pack up against it."""
-    result = spread(1.0)
-    for lane in range(end - start):
-        row = grid.rows[start + lane]
-        if (
-            boids.role[row] == Role.TARGET
-            and length(goals.point[row] - goals.point[other]) < boids.radius[row]
-        ):
-            result = put(result, lane, 0.0)
-    return result
 
 
 @inline

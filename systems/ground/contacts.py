@@ -11,7 +11,6 @@ import numpy as np
 from ecsflock.components import (
     Array,
     BoidTable,
-    Flags,
     GoalTable,
     Ints,
     Ints32,
@@ -52,38 +51,29 @@ class ContactSystem(System):
         reach = 2 * float(boids.max_speed.max()) * dt + 2 * _SKIN * largest
         close, seen = boids.solid, store.shared.get(Anticipated)
         if seen and seen.step == store.clock.steps:
-            close = close & (seen.intentions.gap < reach)
+            close = close & (seen.intentions.nearest < boids.radius + (largest + reach))
         rows = np.flatnonzero(close)
         if len(rows) < 2:
             return
         grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
         partners, counts = np.empty(len(rows) * _MOST_PARTNERS, np.int32), np.empty(len(rows), np.int64)
-        in_shares(_find_partners, len(rows), boids, grid, reach, largest, partners, counts)
+        in_shares(_find_partners, len(rows), boids, grid, reach, largest, partners, counts, share=512)
         first = np.repeat(grid.rows, counts)
-        second = partners.reshape(len(rows), -1)[np.arange(_MOST_PARTNERS) < counts[:, None]]
-        normals, touched = np.empty((len(first), store.dims)), np.zeros(len(boids), bool)
-        _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, rows, dt, normals, touched)
+        second = partners[: _close_gaps(boids, partners, counts)]
+        normals, pushed = np.empty((len(first), store.dims)), np.zeros(len(boids), np.int32)
+        _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, rows, dt, normals, pushed)
 
 
 @kernel
 def _find_partners(
-    boids: BoidTable,
-    grid: Grid,
-    reach: float,
-    largest: float,
-    partners: Ints32,
-    counts: Ints,
-    start: int,
-    stop: int,
+    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, start: int, stop: int
 ) -> None:
     """List each pair once, under the smaller body: a giant has too many neighbors to list."""
     runs = new_runs()
     for place in range(start, stop):
         row, count = grid.rows[place], 0
         here, radius = boids.position[row], boids.radius[row]
-        found, candidates = find_runs(
-            grid, here - (radius + largest + reach), here + (radius + largest + reach), runs
-        )
+        found, candidates = find_runs(grid, here - (radius + largest + reach), here + (radius + largest + reach), runs)
         stride = sample_stride(4 * candidates)
         for run in range(found):
             for candidate in range(runs[run, 0] + place % stride, runs[run, 1], stride):
@@ -92,10 +82,17 @@ def _find_partners(
                 mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (other > row))
                 near = dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2
                 if mine & near and in_strip(grid, other, runs[run, 2]):
-                    count = _keep_nearest(
-                        boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other
-                    )
+                    count = _keep_nearest(boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other)
         counts[place] = count
+
+
+@kernel
+def _close_gaps(boids: BoidTable, partners: Ints32, counts: Ints) -> int:
+    total = 0
+    for place in range(len(counts)):
+        for partner in range(counts[place]):
+            partners[total], total = partners[place * _MOST_PARTNERS + partner], total + 1
+    return total
 
 
 @inline
@@ -131,10 +128,7 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
 
 @inline
 def _same_target(boids: BoidTable, goals: GoalTable, i: int, j: int) -> Any:
-    return (
-        boids.role[i] == boids.role[j] == Role.TARGET
-        and length(goals.point[i] - goals.point[j]) < boids.radius[i]
-    )
+    return boids.role[i] == boids.role[j] == Role.TARGET and length(goals.point[i] - goals.point[j]) < boids.radius[i]
 
 
 @inline
@@ -152,52 +146,45 @@ def _resolve(
     rows: Ints,
     dt: float,
     normals: Vectors,
-    touched: Flags,
+    pushed: Ints32,
 ) -> None:
+    """`pushed` notes the last sweep that changed each boid, counting from 1."""
     aims, limits, shares = np.empty(len(first)), np.empty(len(first)), np.empty((len(first), 2))
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
         offset = shortest(terrain.space, boids.position[j] - boids.position[i])
-        normals[pair] = unit(
-            offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1)
-        )
-        gap, skin = (
-            length(offset) - boids.radius[i] - boids.radius[j],
-            _SKIN * (boids.radius[i] + boids.radius[j]),
-        )
+        normals[pair] = unit(offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1))
+        gap = length(offset) - boids.radius[i] - boids.radius[j]
+        skin = _SKIN * (boids.radius[i] + boids.radius[j])
         # Bodies that overlap part at a walk. In the outer half of the skin they merely come no nearer.
         parting = min(boids.max_speed[i], boids.max_speed[j])
         aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) / dt, -parting)
         limits[pair] = gap / dt + 1e-6 * parting if gap > -skin else np.inf
         give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
-        shares[pair, 0], shares[pair, 1] = (
-            give_i / (give_i + give_j + 1e-300),
-            give_j / (give_i + give_j + 1e-300),
-        )
+        shares[pair, 0] = give_i / (give_i + give_j + 1e-300)
+        shares[pair, 1] = give_j / (give_i + give_j + 1e-300)
         if gap < 10 * skin and _same_target(boids, goals, i, j):
             goals.crowded[i] |= goals.resting[j]
             goals.crowded[j] |= goals.resting[i]
 
-    for _ in range(_SWEEPS):
-        worst = 0.0
+    bounded = len(terrain.listed) > 0 or terrain.space.contains
+    for sweep in range(_SWEEPS):
+        busy = False
         for pair in range(len(first)):
             i, j, normal = first[pair], second[pair], normals[pair]
-            excess = _approach(boids, i, normal) - _approach(boids, j, normal) - aims[pair]
-            if excess > 0:
-                boids.velocity[i] -= normal * (excess * shares[pair, 0])
-                boids.velocity[j] += normal * (excess * shares[pair, 1])
-                touched[i] = touched[j] = True
-                worst = max(worst, excess * dt / boids.radius[i])
+            if max(pushed[i], pushed[j]) >= sweep:  # otherwise nothing about it has changed
+                excess = _approach(boids, i, normal) - _approach(boids, j, normal) - aims[pair]
+                if excess * dt > 0.05 * _SKIN * boids.radius[i]:
+                    boids.velocity[i] -= normal * (excess * shares[pair, 0])
+                    boids.velocity[j] += normal * (excess * shares[pair, 1])
+                    pushed[i], pushed[j], busy = sweep + 1, sweep + 1, True
         for place in range(len(rows)):
             row = rows[place]
-            if (touched[row] or len(terrain.listed) or terrain.space.contains) and boids.role[
-                row
-            ] != Role.FIXED:
+            if (pushed[row] > sweep or (bounded and not sweep)) and boids.role[row] != Role.FIXED:
                 move = limit(boids.velocity[row], boids.max_speed[row]) * dt
-                move = allowed_move(terrain, boids.position[row], move, boids.radius[row])
-                worst = max(worst, length(move - boids.velocity[row] * dt) / boids.radius[row])
-                boids.velocity[row], touched[row] = move / dt, False
-        if worst < 0.05 * _SKIN:
+                move = allowed_move(terrain, boids.position[row], move, boids.radius[row]) if bounded else move
+                boids.velocity[row], pushed[row], busy = move * (1 / dt), sweep + 1, True
+        if not busy:
             break
 
     _hold_back(boids, first, second, normals, limits)
@@ -205,7 +192,7 @@ def _resolve(
 
 @inline
 def _hold_back(boids: BoidTable, first: Ints32, second: Ints32, normals: Vectors, limits: Array) -> None:
-    """Slow whoever would still overlap. Speeds only fall, which keeps clear of walls; in the end they are cut to zero."""
+    """Slow whoever would still overlap. Speeds only fall, which keeps clear of walls, and at last are cut to zero."""
     rounds, slowed = 0, True
     while slowed:
         rounds, slowed = rounds + 1, False

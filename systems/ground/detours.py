@@ -25,7 +25,7 @@ from ecsflock.components import (
 )
 
 from ..system import Phase, System
-from .lattice import lattice_for
+from .lattice import lattice_if_ready
 from .routes import end_of_the_way
 from .survey import Ground, ground_of
 from .terrain import SIGHT, Terrain, free_run
@@ -56,7 +56,6 @@ class DetourSystem(System):
         tables = goals, store.table(TargetTable), detours
         in_shares(_find_way, len(boids), boids, *tables, ground.mapped, clock.steps, period, clock.dt)
         if clock.searched < clock.steps and len(lost := np.flatnonzero(detours.status == Detour.LOST)):
-            clock.searched = clock.steps
             _search(store, ground, lost[np.argsort(detours.asked[lost], kind="stable")])
 
 
@@ -76,17 +75,14 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     """Search from the goal of the boid that has waited longest, for it and for all that are going near there."""
     boids, detours, goals = store.boids, store.table(DetourTable), store.table(GoalTable)
     first, radius = lost[0], float(boids.radius[lost[0]])
-    lattice = lattice_for(store, ground, radius, build=False)
+    lattice = lattice_if_ready(store, ground, radius)
     if lattice is None:
-        lattice_for(store, ground, radius)  # that is this step's work
         return
     goal, node = goals.point[first], int(lattice.attach(boids.position[lost[:1]])[0])
     if node < 0:
         detours.status[first] = Detour.HOPELESS
         return
-    end, source, reached = end_of_the_way(
-        ground, lattice, goal, node, store.table(TargetTable).stop_within[first]
-    )
+    end, source, reached = end_of_the_way(ground, lattice, goal, node, store.table(TargetTable).stop_within[first])
     apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
     trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
     near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
@@ -100,16 +96,14 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
         costs, toward = lattice.search(source, 2 * radius)
     for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
         if start >= 0 and np.isfinite(costs[start]):
-            store.waypoints[int(boids.entity[row])] = lattice.path(
-                boids.position[row], start, toward, end, 2 * radius
-            )[1:]
+            store.waypoints[int(boids.entity[row])] = lattice.path(boids.position[row], start, toward, end, 2 * radius)[
+                1:
+            ]
             detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
             _take_waypoint(store, row)
     if len(store.waypoints) > 2 * np.count_nonzero(detours.status) + 256:
         under_way = boids.entity[detours.status != Detour.NONE].tolist()
-        store.waypoints = {
-            entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints
-        }
+        store.waypoints = {entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints}
 
 
 @inline
@@ -180,10 +174,8 @@ def _find_way(
         if at_via or (step + row) % period == 0:
             detours.status[row] = _look(boids, goals, targets, detours, terrain, row, at_via)
             if detours.status[row] == Detour.LOST and status != Detour.LOST:
-                detours.via[row], detours.asked[row] = (
-                    detours.via[row] if status == Detour.FOLLOWING else here,
-                    step,
-                )
+                detours.via[row] = detours.via[row] if status == Detour.FOLLOWING else here
+                detours.asked[row] = step
             status = detours.status[row]
         if status == Detour.NONE:
             continue
@@ -193,15 +185,9 @@ def _find_way(
             continue
         to_via = shortest(space, detours.via[row] - here)
         # Slow down for a sharp corner, and for the last one.
-        straightness = max(
-            dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0
-        )
-        speed = boids.max_speed[row] * (
-            0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness
-        )
-        speed = min(
-            speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row]
-        )
+        straightness = max(dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0)
+        speed = boids.max_speed[row] * (0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness)
+        speed = min(speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row])
         goals.carry[row], goals.resting[row] = unit(to_via) * speed, False
         goals.remaining[row] = length(to_via) + 2 * radius
         goals.stalled[row] *= status == Detour.FOLLOWING

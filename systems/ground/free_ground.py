@@ -19,14 +19,11 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
         fits = ground.has_room(moved, 1.03 * radius, ground.mapped)
         if not (fits.all() and ground.sees(moved, center[None], radius).all()):
             lattice = lattice_for(store, ground, radius)
-            assert lattice is not None
+            lattice.build(Lattice.STAGES, store.clock.steps)
             moved = _onto_free_ground(store, flock, ground, lattice, moved, fits)
     elif ground:
         distances, ways_out = ground.clearances(moved, ground.solid)
-        moved = (
-            moved
-            + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
-        )
+        moved = moved + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
     changed = (moved != points).any(axis=1)
     flock.plan.bent = bool(changed.any())
     return np.where(changed[:, None], to_local(store, index, moved), offsets)
@@ -52,8 +49,12 @@ def _onto_free_ground(
     """Keep the slots that are a short walk from the center. Put the rest on the nearest untaken ground."""
     anchors, index, space = store.anchors, flock.index, store.space
     center, spacing = anchors.center[index], anchors.spacing[index]
+    if not ground.has_room(center[None], lattice.radius, ground.mapped)[0]:  # gather round the nearest member
+        members = store.boids.position[store.members(index)]
+        center = members[np.linalg.norm(space.shortest(members - center), axis=1).argmin()]
     source = int(lattice.attach(center[None])[0])
     if source < 0:
+        flock.plan.no_room = True
         return points
     costs, _ = lattice.search(source, limit=4 * anchors.reach[index] + 8 * spacing)
     nodes, straight = lattice.attach(points), np.linalg.norm(space.shortest(points - center), axis=1)
@@ -64,9 +65,7 @@ def _onto_free_ground(
     for _ in range(2):  # near by first; a narrow passage may need the whole map
         reachable = np.flatnonzero(np.isfinite(costs) & (lattice.nodes.room > 0.02 * lattice.radius))
         candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
-        count = _spread_out(
-            lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count
-        )
+        count = _spread_out(lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count)
         if count == len(points):
             break
         costs, _ = lattice.search(source)

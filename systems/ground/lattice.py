@@ -7,6 +7,7 @@ import numpy as np
 
 from ecsflock.components import (
     Array,
+    Flags,
     Floats,
     Ints32,
     Store,
@@ -53,35 +54,45 @@ class Nodes(NamedTuple):
 
 
 class Lattice:
-    """For bodies of one radius."""
+    """For bodies of one radius. It is built a stage at a time, as all of it would make one step too long."""
 
-    def __init__(self, ground: Ground, radius: float, born: int) -> None:
-        from scipy import ndimage
+    STAGES = 3
+
+    def __init__(self, ground: Ground, radius: float) -> None:
+        self.radius, self.stage = radius, 0
+        self.worked_on = -1  # the step of the last stage
+        origin, cell, (columns, rows) = _frame(ground, radius)
+        points, room = np.empty((columns * rows, 2)), np.empty(columns * rows)
+        self.nodes = Nodes(ground.mapped, origin, cell, columns, rows, radius, points, room)
+        self.cell = max(cell)
+
+    def build(self, stages: int, step: int) -> None:
+        for work in (self._place, self._link, self._survey)[self.stage : self.stage + stages]:
+            work()
+            self.stage, self.worked_on = self.stage + 1, step
+
+    def _place(self) -> None:
+        in_shares(_place_nodes, len(self.nodes.point), self.nodes)
+
+    def _link(self) -> None:
         from scipy.sparse import csr_array
+
+        count = len(self.nodes.point)
+        links, lengths = np.full(8 * count, -1, np.int32), np.empty(8 * count)
+        in_shares(_link_nodes, count, self.nodes, links, lengths)
+        starts, self._open = np.zeros(count + 1, np.int32), np.empty(count, bool)
+        edges = _pack_links(self.nodes, links, lengths, starts, self._open)
+        self._graph = csr_array((lengths[:edges], links[:edges], starts), (count, count))
+        self._lengths, self._weighted_for = self._graph.data, 0.0
+
+    def _survey(self) -> None:
+        from scipy.ndimage import distance_transform_cdt
         from scipy.sparse.csgraph import connected_components
 
-        self.radius, self.born = radius, born
-        origin, cell, (columns, rows) = _frame(ground, radius)
-        count = columns * rows
-        self.nodes = nodes = Nodes(
-            ground.mapped, origin, cell, columns, rows, radius, np.empty((count, 2)), np.empty(count)
-        )
-        self.cell = max(cell)
-        in_shares(_place_nodes, count, nodes)
-        links, lengths = np.full(8 * count, -1, np.int32), np.empty(8 * count)
-        in_shares(_link_nodes, count, nodes, links, lengths)
-        degrees, made = np.zeros(count + 1, np.int32), np.ones(count)
-        edges = _pack_links(nodes, links, lengths, degrees, made)
-        self._graph = csr_array((lengths[:edges], links[:edges], degrees), (count, count))
-        self._lengths, self._weighted_for = self._graph.data, 0.0
+        nodes = self.nodes
         self.region = connected_components(self._graph, connection="strong")[1]
-        open_ground = made.reshape(rows, columns) > 0
-        distance = (
-            ndimage.distance_transform_cdt(open_ground, "chessboard")
-            if not open_ground.all()
-            else open_ground * 1e9
-        )
-        nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, distance.ravel() * self.cell))
+        cells = 1e9 if self._open.all() else distance_transform_cdt(self._open.reshape(nodes.rows, -1)).ravel()
+        nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, cells * self.cell))
 
     def attach(self, points: Array) -> Array:
         """The nearest node that each point can see, or -1."""
@@ -113,27 +124,34 @@ class Lattice:
         return points[: _trace(self.nodes, toward, node, room, points)]
 
 
-def lattice_for(store: Store, ground: Ground, radius: float, build: bool = True) -> Lattice | None:
-    """A lattice for this radius, or one a little larger. None if there is none yet and `build` is false."""
+def lattice_for(store: Store, ground: Ground, radius: float) -> Lattice:
+    """A lattice for this radius, or one a little larger. It may not be built yet."""
+    # One that was begun before the obstacles last changed serves only while it is being worked on.
+    recent = store.clock.steps - 1
     ground.lattices = [
-        each for each in ground.lattices if each.born >= min(ground.born, store.clock.steps - 1)
+        each for each in ground.lattices if each.nodes.terrain is ground.mapped or each.worked_on >= recent
     ]
     for lattice in ground.lattices:
         if radius * 0.9999 <= lattice.radius <= radius * 1.1:
             return lattice  # type: ignore[no-any-return]
-    if not build:
-        return None
-    ground.lattices = [*ground.lattices[1 - _MOST_KEPT :], Lattice(ground, radius, store.clock.steps)]
+    ground.lattices = [*ground.lattices[1 - _MOST_KEPT :], Lattice(ground, radius)]
     return ground.lattices[-1]  # type: ignore[no-any-return]
+
+
+def lattice_if_ready(store: Store, ground: Ground, radius: float) -> Lattice | None:
+    """Take this step's turn at route finding: get a lattice to search, or else build on it."""
+    lattice, store.clock.searched = lattice_for(store, ground, radius), store.clock.steps
+    if lattice.stage == Lattice.STAGES:
+        return lattice
+    lattice.build(1, store.clock.steps)
+    return None
 
 
 def _frame(ground: Ground, radius: float) -> tuple[Vector, Vector, tuple[int, int]]:
     """The lattice's corner, cell size and shape. Cells line up with a tile map's tiles."""
     terrain, space = ground.mapped, ground.space
-    low, high = (
-        np.array(terrain.origin),
-        np.array(terrain.origin) + (np.array(terrain.last) + 1) * terrain.cell,
-    )
+    low = np.array(terrain.origin)
+    high = np.array(terrain.origin) + (np.array(terrain.last) + 1) * terrain.cell
     if space.wraps:
         low, high = np.zeros(2), np.array(space.size)
     else:
@@ -166,9 +184,7 @@ def _place_nodes(nodes: Nodes, start: int, stop: int) -> None:
         while -nodes.cell[0] < room < 1.9 * nodes.radius and stride > 0.02 * nodes.radius:
             best = point
             for way in range(8):
-                trial = lesser(
-                    greater(point + direction(point, way * math.pi / 4) * stride, low), low + nodes.cell
-                )
+                trial = lesser(greater(point + direction(point, way * math.pi / 4) * stride, low), low + nodes.cell)
                 trial = inside(terrain.space, trial, 0.0)
                 trial_room = clearance(terrain, trial)[0]
                 if trial_room > room + 0.05 * stride:
@@ -189,24 +205,17 @@ def _node_at(nodes: Nodes, x: int, y: int) -> int:
 def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, start: int, stop: int) -> None:
     for node in range(start, stop):
         for way in range(4):  # and each link's other end fills in the opposite way
-            other = _node_at(
-                nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0)
-            )
+            other = _node_at(nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0))
             if other >= 0 and nodes.room[node] >= 0 and nodes.room[other] >= 0:
                 move = shortest(nodes.terrain.space, nodes.point[other] - nodes.point[node])
                 plainly_clear = nodes.room[node] + nodes.room[other] > length(move)
-                if (
-                    plainly_clear
-                    or free_run(nodes.terrain, nodes.point[node], move, 0.995 * nodes.radius) == 1
-                ):
+                if plainly_clear or free_run(nodes.terrain, nodes.point[node], move, 0.995 * nodes.radius) == 1:
                     links[8 * node + way], links[8 * other + 4 + way] = other, node
-                    lengths[8 * node + way] = lengths[8 * other + 4 + way] = (
-                        length(move) + 1e-3 * nodes.radius
-                    )
+                    lengths[8 * node + way] = lengths[8 * other + 4 + way] = length(move) + 1e-3 * nodes.radius
 
 
 @kernel
-def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats, starts: Ints32, open_ground: Floats) -> int:
+def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats, starts: Ints32, open_ground: Flags) -> int:
     """Close up the missing links, as a sparse matrix wants them, and mark the nodes that miss any."""
     count = 0
     for node in range(len(nodes.point)):

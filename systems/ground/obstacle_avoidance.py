@@ -2,19 +2,7 @@
 
 import math
 
-from ecsflock.components import (
-    Array,
-    BoidTable,
-    Role,
-    Vectors32,
-    dot,
-    filled,
-    in_shares,
-    kernel,
-    left_of,
-    length,
-    unit,
-)
+from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, filled, in_shares, kernel, left_of, length, unit
 
 from ..behavior import Behavior
 from ..boids import Boids
@@ -52,9 +40,7 @@ def _steer_past(boids: BoidTable, terrain: Terrain, out: Vectors32, start: int, 
         aside = normal - heading * dot(normal, heading)
         aside = unit(aside if dot(aside, aside) > 1e-6 else left_of(heading))
         way = normal
-        for whisker in range(
-            2, 2 * _WHISKERS + 2
-        ):  # ever wider, first to the side that the surface slopes to
+        for whisker in range(2, 2 * _WHISKERS + 2):  # ever wider, first to the side that the surface slopes to
             angle = _BETWEEN_WHISKERS * (whisker // 2) * (1 - 2 * (whisker % 2))
             trial = heading * math.cos(angle) + aside * math.sin(angle)
             if free_run(terrain, here, trial * sight, 2 * radius) == 1:

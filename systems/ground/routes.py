@@ -5,12 +5,11 @@ import numpy as np
 from ecsflock.components import Array, Flock, SlotTable, Stage, Store
 
 from ..formations.anchor import files_that_fit
-from ..formations.assignment import deal
 from ..formations.frame import hold_places, marchers
 from ..formations.orders import way_is_clear
 from ..formations.slots import tracks_of
 from ..system import Phase, System
-from .lattice import Lattice, lattice_for
+from .lattice import Lattice, lattice_if_ready
 from .survey import Ground, ground_of
 from .tracks import make_track
 
@@ -31,30 +30,26 @@ class RouteSystem(System):
             if roster.to_route and store.clock.searched < store.clock.steps:
                 flock = roster.by_index[roster.to_route[0]]
                 radius = float(store.anchors.radius[flock.index])
-                store.clock.searched = store.clock.steps
-                if lattice := lattice_for(store, ground, radius, build=False):
+                if lattice := lattice_if_ready(store, ground, radius):
                     roster.to_route.pop(0)
                     _route(store, ground, lattice, flock)
-                else:
-                    lattice_for(store, ground, radius)  # that is this step's work
 
 
 def _check_ways(store: Store, ground: Ground) -> None:
     """The obstacles have changed: find new ways for the flocks whose way has closed, and new ground for slots."""
     anchors, slots = store.anchors, store.table(SlotTable)
-    for index in np.flatnonzero(anchors.spacing * ~anchors.waiting * ~store.flocks.frozen).tolist():
+    for index in np.flatnonzero(anchors.spacing * ~anchors.waiting * ~anchors.dealing * ~store.flocks.frozen).tolist():
         flock, radius = store.roster.by_index[index], anchors.radius[index]
+        placed = store.members(index)[slots.placed[store.members(index)]]
         if flock.plan.track is not None:
             first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
-            ahead = flock.plan.track[
-                first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2
-            ]
+            ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
             if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
                 store.roster.to_start.add(index)
         elif anchors.ordered[index] and not anchors.at_rest_here[index]:
             if not way_is_clear(store, flock):
                 store.roster.to_start.add(index)
-        elif not ground.has_room(slots.position[marchers(store, flock)], radius, ground.mapped).all():
+        elif not flock.plan.no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
             flock.plan.reshaped = True
             store.roster.unsettle(index)
 
@@ -67,10 +62,7 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     keeping_up = positions[~store.table(SlotTable).straggling[rows]]
     scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
     scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
-    if (
-        ground.sees(scouts, center[None], lattice.radius).mean() > 0.75
-        and lattice.attach(center[None])[0] >= 0
-    ):
+    if ground.sees(scouts, center[None], lattice.radius).mean() > 0.75 and lattice.attach(center[None])[0] >= 0:
         scouts = center[None]
     nodes = lattice.attach(scouts)
     scouts, nodes = scouts[nodes >= 0], nodes[nodes >= 0]
@@ -106,9 +98,7 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     _step_on_track(store, ground, flock, rows, track)
 
 
-def end_of_the_way(
-    ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float
-) -> tuple[Array, int, bool]:
+def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float) -> tuple[Array, int, bool]:
     """Where a body at `node` ends up if sent to `goal`, the node to search from, and whether that counts as there."""
     distance, way_out = ground.clearances(goal[None], ground.mapped)
     end = goal + way_out[0] * max(1.01 * lattice.radius - distance[0], 0) if distance[0] >= 0 else goal
@@ -123,14 +113,11 @@ def end_of_the_way(
 
 
 def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
-    """Find each member's place along the track, and deal slots for the width that there is."""
+    """Find each member's place along the track, and the width that there is. Slots are dealt in the next step."""
     index, anchors, space = flock.index, store.anchors, store.space
     step, positions = anchors.track_step[index], store.boids.position[rows]
     opening = track[
-        : int(
-            (len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index])
-            / step
-        )
+        : int((len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index]) / step)
         + 8
     ]
     nearest = space.tree(opening[:, :2]).query(positions)[1]
@@ -146,4 +133,3 @@ def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, trac
     hold_places(store, flock, rows, np.column_stack([along - middle, aside]))
     slots.straggling[rows], slots.placed[rows] = lost, True
     anchors.files[index] = files_that_fit(anchors, tracks_of(store), index)
-    deal(store, flock)

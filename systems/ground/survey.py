@@ -1,5 +1,6 @@
 """Keeping the terrain in step with the obstacle entities, and putting boids that are inside one outside."""
 
+from functools import cached_property
 from typing import Any
 
 import esper
@@ -12,9 +13,11 @@ from ecsflock.components import (
     ClearedTable,
     Flags,
     Obstacle,
+    Polygon,
     Role,
     Space,
     Store,
+    TileMap,
     dot,
     headings_of,
     kernel,
@@ -51,11 +54,18 @@ class Ground:
         # Routes also go round blocks of frozen boids. Those are kept apart by contacts, not by walls.
         self.mapped = self.solid
         if len(blocks):
-            self.mapped = build_terrain(
-                store.space, np.concatenate([self.capsules, blocks]), self.largest_body
-            )
+            self.mapped = build_terrain(store.space, np.concatenate([self.capsules, blocks]), self.largest_body)
         self.born = store.clock.steps
         self.lattices: list[Any] = []
+
+    @cached_property
+    def _polygons(self) -> Any:
+        outlines = [obstacle.outline for obstacle in self.obstacles if isinstance(obstacle, Polygon)]
+        if not outlines:
+            return None
+        import shapely
+
+        return shapely.STRtree(outlines)
 
     def free_runs(self, starts: Array, ends: Array, radius: float, short_way: bool = True) -> Array:
         starts, ends = (np.ascontiguousarray(points, float) for points in np.broadcast_arrays(starts, ends))
@@ -77,7 +87,12 @@ class Ground:
         room = self.clearances(points, terrain)[0] >= np.multiply(radius, SIGHT)
         wrapped = self.space.wrapped(points)
         for obstacle in self.obstacles:
-            room &= ~obstacle.encloses(wrapped)
+            if isinstance(obstacle, TileMap):
+                room &= ~obstacle.covers(wrapped)
+        if self._polygons is not None and len(points):
+            import shapely
+
+            room[self._polygons.query(shapely.points(wrapped), "intersects")[0]] = False
         if self.space.contains:
             room &= ((points >= 0) & (points <= self.space.size)).all(axis=1)
         return np.asarray(room)
@@ -92,9 +107,7 @@ def terrain_of(store: Store) -> Terrain:
     if ground := ground_of(store):
         return ground.solid
     if Terrain not in store.shared or store.shared[Terrain].space is not store.space:
-        store.shared[Terrain] = build_terrain(
-            store.space, np.empty((0, 2 * store.dims + 1)), max(store.space.size) + 1
-        )
+        store.shared[Terrain] = build_terrain(store.space, np.empty((0, 2 * store.dims + 1)), max(store.space.size) + 1)
     return store.shared[Terrain]  # type: ignore[no-any-return]
 
 
@@ -110,7 +123,6 @@ class SurveySystem(System):
         self.refresh(store)
         ground = ground_of(store)
         if ground and ground.obstacles:
-            store.table(ClearedTable).known[:] &= ground.born != store.clock.steps
             suspects = np.zeros(len(store.boids), bool)
             if _find_suspects(store.boids, store.table(ClearedTable), store.space, suspects):
                 _put_outside(store, ground, np.flatnonzero(suspects))
@@ -135,11 +147,14 @@ class SurveySystem(System):
             and ground.largest_body >= store.census.largest_radius
         ):
             return
+        seen = set(before if ground and ground.space is store.space else ())
         largest_body = max(largest_body, store.census.largest_radius)
         store.shared[Ground] = Ground(store, [shape for shape, _ in self._obstacles], blocks, largest_body)
-        if ground:  # a lattice made in the last step has not been searched yet
+        _doubt(store, [shape for shape, revision in self._obstacles if (shape, revision) not in seen])
+        # A lattice that is being built is kept, or a moving obstacle would keep any from being finished.
+        if ground:
             store.shared[Ground].lattices = [
-                each for each in ground.lattices if each.born == store.clock.steps - 1
+                each for each in ground.lattices if each.worked_on == store.clock.steps - 1
             ]
 
     def _frozen_blocks(self, store: Store) -> Array:
@@ -157,11 +172,20 @@ class SurveySystem(System):
             i, rank = np.nonzero(distances < _DENSE * 2 * radii[:, None])
             i, j = np.unique(np.sort([i, others[i, rank]], axis=0), axis=1)
             ends = points[i] + store.space.shortest(points[j] - points[i])
-            self._frozen, self._blocks = (
-                frozen,
-                np.unique(np.column_stack([points[i], ends, radii[i]]), axis=0),
-            )
+            self._frozen = frozen
+            self._blocks = np.unique(np.column_stack([points[i], ends, radii[i]]), axis=0)
         return self._blocks
+
+
+def _doubt(store: Store, changed: list[Obstacle]) -> None:
+    """Boids in the box round obstacles that are new or have moved must be looked at again."""
+    ends = [shape.capsules for shape in changed if len(shape.capsules)]
+    if ends and ClearedTable in store.tables:
+        capsules = np.concatenate(ends)
+        points = capsules[:, :-1].reshape(-1, store.dims)
+        reach = np.ptp(points, axis=0) / 2 + capsules[:, -1].max() + store.census.largest_radius
+        offsets = store.space.shortest(store.boids.position - (points.min(axis=0) + points.max(axis=0)) / 2)
+        store.table(ClearedTable).known[(np.abs(offsets) <= reach).all(axis=1)] = False
 
 
 @kernel
@@ -184,8 +208,7 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
     distances, ways_out = ground.clearances(boids.position[rows], ground.solid)
     radii = boids.radius[rows].astype(float)
     tries = np.stack(
-        [ways_out * (1.001 * radii - distances)[:, None], -ways_out * (1.001 * radii + distances)[:, None]],
-        axis=1,
+        [ways_out * (1.001 * radii - distances)[:, None], -ways_out * (1.001 * radii + distances)[:, None]], axis=1
     )
     ways = headings_of(
         np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3)), np.arange(48)
@@ -194,9 +217,7 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
         if not len(rows):
             return
         points = boids.position[rows, None] + tries
-        room = ground.has_room(
-            points.reshape(-1, store.dims), np.repeat(radii, points.shape[1]), ground.solid
-        )
+        room = ground.has_room(points.reshape(-1, store.dims), np.repeat(radii, points.shape[1]), ground.solid)
         room = room.reshape(len(rows), -1)
         freed = room.any(axis=1)
         boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])

@@ -84,8 +84,7 @@ def _with_images(capsules: Array, size: Array, margin: float) -> Array:
     shifts = (size * turn for turn in itertools.product((-1, 0, 1), repeat=len(size)))
     return np.concatenate(
         [
-            capsules[((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)]
-            + np.r_[shift, shift, 0]
+            capsules[((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)] + np.r_[shift, shift, 0]
             for shift in shifts
         ]
     )
@@ -125,10 +124,7 @@ def _list_by_cell(terrain: Terrain) -> None:
             for y in range(int(low[1]), int(high[1]) + 1):
                 for x in range(int(low[0]), int(high[0]) + 1):
                     middle = terrain.origin + (vector(a, (x, y, z)) + 0.5) * terrain.cell
-                    if (
-                        length(from_spine(terrain, capsule, middle))
-                        <= reach + math.sqrt(len(a)) / 2 * terrain.cell
-                    ):
+                    if length(from_spine(terrain, capsule, middle)) <= reach + math.sqrt(len(a)) / 2 * terrain.cell:
                         number = _number(terrain, x, y, z) + (1 if len(terrain.listed) else 2)
                         if len(terrain.listed):
                             terrain.listed[terrain.starts[number]] = capsule
@@ -156,9 +152,7 @@ def _entering(offset: Vector, way: Vector, radius: float) -> Any:
 
 
 @inline
-def _first_touch(
-    terrain: Terrain, capsule: int, point: Vector, way: Vector, radius: float, most: float
-) -> Any:
+def _first_touch(terrain: Terrain, capsule: int, point: Vector, way: Vector, radius: float, most: float) -> Any:
     radius, outward = radius + terrain.radius[capsule], from_spine(terrain, capsule, point)
     if dot(outward, way) >= 0 or dot(outward, outward) > (radius + most) ** 2:
         return most
@@ -175,6 +169,7 @@ def _first_touch(
 def free_run(terrain: Terrain, point: Vector, move: Vector, radius: float) -> float:
     """The share of a straight move that a body can make before it touches anything."""
     total, way, done = length(move), unit(move), 0.0
+    radius = min(radius, 0.9 * terrain.cell)  # a body that has grown in this very step
     while done < total and len(terrain.listed):
         here = wrapped(terrain.space, point + way * done)
         outside = length(
@@ -194,14 +189,10 @@ SIGHT = 0.985  # of a body's radius: one that is sliding along a wall can still 
 
 
 @kernel
-def free_runs(
-    terrain: Terrain, starts: Vectors, ends: Vectors, radius: float, short_way: bool, out: Floats
-) -> None:
+def free_runs(terrain: Terrain, starts: Vectors, ends: Vectors, radius: float, short_way: bool, out: Floats) -> None:
     for ray in range(len(starts)):
         move = ends[ray] - starts[ray]
-        out[ray] = free_run(
-            terrain, starts[ray], shortest(terrain.space, move) if short_way else move, radius
-        )
+        out[ray] = free_run(terrain, starts[ray], shortest(terrain.space, move) if short_way else move, radius)
 
 
 @kernel

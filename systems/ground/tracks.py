@@ -25,17 +25,10 @@ def make_track(
     step = max(min(spacing / 2, 1.5 * radius), _arcs(corners)[-1] / _MOST_POINTS)
     points = _resampled(corners, step)
     _round_corners(
-        lattice.nodes,
-        points,
-        half_width,
-        int(min((half_width / step + 2) ** 2, 150)),
-        np.empty(2 * len(points)),
+        lattice.nodes, points, half_width, int(min((half_width / step + 2) ** 2, 150)), np.empty(2 * len(points))
     )
     ends = []
-    for end, inner in (
-        (points[0], points[min(3, len(points) - 1)]),
-        (points[-1], points[-min(4, len(points))]),
-    ):
+    for end, inner in ((points[0], points[min(3, len(points) - 1)]), (points[-1], points[-min(4, len(points))])):
         way = (end - inner) / (np.linalg.norm(end - inner) or 1.0)
         ends.append(end + way * _room_along(ground, end[None], way[None], reach + step, radius))
     goal_along = _arcs(np.vstack([ends[0], points]))[-1]
@@ -52,9 +45,7 @@ def make_track(
     rooms = []
     for sign in (1, -1):
         room = _room_along(ground, points, sign * left, 2 * half_width + spacing, radius)
-        room = np.minimum(
-            room, 0.6 / np.maximum(sign * bend, 1e-12)
-        )  # or the inner file would fold over itself
+        room = np.minimum(room, 0.6 / np.maximum(sign * bend, 1e-12))  # or the inner file would fold over itself
         rooms.append(_funneled(minimum_filter1d(room, 3), _FUNNEL * step))
     return np.column_stack([points, forward, *rooms]), step, float(goal_along)
 
@@ -80,9 +71,7 @@ def _room_along(ground: Ground, points: Array, ways: Array, most: float, radius:
 def _funneled(room: Array, slope: float) -> Array:
     ramp = slope * np.arange(len(room))
     return np.asarray(
-        np.minimum(
-            np.minimum.accumulate(room - ramp) + ramp, np.minimum.accumulate((room + ramp)[::-1])[::-1] - ramp
-        )
+        np.minimum(np.minimum.accumulate(room - ramp) + ramp, np.minimum.accumulate((room + ramp)[::-1])[::-1] - ramp)
     )
 
 
@@ -98,6 +87,4 @@ def _round_corners(nodes: Nodes, points: Vectors, wanted: float, rounds: int, le
             trial = (points[index - 1] + points[index + 1]) * 0.25 + points[index] * 0.5
             shift = trial - points[index]
             if abs(shift[0]) + abs(shift[1]) > 1e-3 * nodes.radius and room_at(nodes, trial) >= least[index]:
-                points[index] = (
-                    trial if clearance(nodes.terrain, trial)[0] >= least[count + index] else points[index]
-                )
+                points[index] = trial if clearance(nodes.terrain, trial)[0] >= least[count + index] else points[index]

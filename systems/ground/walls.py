@@ -19,9 +19,7 @@ from ..system import Phase, System
 from .survey import ground_of
 from .terrain import Terrain, capsules_near, free_run, from_spine
 
-_LAST_RESORT = (
-    0.99  # of its radius: sliding keeps the full radius, so the sweep stops only what sliding missed
-)
+_LAST_RESORT = 0.99  # of its radius: sliding keeps the full radius, so the sweep stops only what sliding missed
 
 
 class WallSystem(System):
@@ -30,9 +28,7 @@ class WallSystem(System):
     def run(self, store: Store) -> None:
         ground = ground_of(store)
         if ground and ground.obstacles:
-            in_shares(
-                _hold, len(store.boids), store.boids, store.table(ClearedTable), ground.solid, store.clock.dt
-            )
+            in_shares(_hold, len(store.boids), store.boids, store.table(ClearedTable), ground.solid, store.clock.dt)
 
 
 @routine
@@ -50,10 +46,7 @@ def allowed_move(terrain: Terrain, point: Vector, move: Vector, radius: float) -
             excess = -dot(move, outward) / distance - gap
             if excess > 1e-9 * radius:
                 move, slid = move + outward * (excess / distance), True
-        if (
-            terrain.space.contains
-            and length(inside(terrain.space, point + move, 0.0) - point - move) > 1e-9 * radius
-        ):
+        if terrain.space.contains and length(inside(terrain.space, point + move, 0.0) - point - move) > 1e-9 * radius:
             move = inside(terrain.space, point + move, 0.0) - inside(terrain.space, point, 0.0)
         if not slid:
             break
@@ -61,9 +54,7 @@ def allowed_move(terrain: Terrain, point: Vector, move: Vector, radius: float) -
 
 
 @kernel
-def _hold(
-    boids: BoidTable, cleared: ClearedTable, terrain: Terrain, dt: float, start: int, stop: int
-) -> None:
+def _hold(boids: BoidTable, cleared: ClearedTable, terrain: Terrain, dt: float, start: int, stop: int) -> None:
     for row in range(start, stop):
         if boids.role[row] != Role.FIXED:
             wanted = boids.velocity[row] * dt

@@ -60,9 +60,7 @@ def inside(phase):
 
 
 @pytest.mark.filterwarnings("ignore:entity .* has a FlockMember")
-@pytest.mark.parametrize(
-    "when", [lambda action: action(), inside(ef.Phase.SYNC), inside(ef.Phase.STEER), inside(0)]
-)
+@pytest.mark.parametrize("when", [lambda action: action(), inside(ef.Phase.SYNC), inside(ef.Phase.STEER), inside(0)])
 @pytest.mark.parametrize(
     "remove",
     [
@@ -167,11 +165,7 @@ def test_a_body_overrides_its_flock_until_it_is_removed(sim, red):
     body.radius = 2
     boids = sim.boids
     row = np.flatnonzero(boids.entity == entity)[0]
-    assert (red.velocities[0, 0], boids.max_accel[row], boids.perception_radius[row]) == (
-        pytest.approx(30),
-        120,
-        20,
-    )
+    assert (red.velocities[0, 0], boids.max_accel[row], boids.perception_radius[row]) == (pytest.approx(30), 120, 20)
     esper.remove_component(entity, ef.Body)
     assert (sim.boids.max_speed[row], body.max_speed) == (100, 30)
 
@@ -190,9 +184,7 @@ def test_handles_stay_on_their_boids_when_rows_are_sorted():
 def test_values_come_back_as_floats_and_arrays_are_read_only(red):
     entity = boid(red, np.array([1, 2], np.float32))
     at = esper.component_for_entity(entity, ef.Position)
-    assert red.center == (1, 2) and {
-        type(value) for value in (at.x, at.z, *at, *red.center, red.heading)
-    } == {float}
+    assert red.center == (1, 2) and {type(value) for value in (at.x, at.z, *at, *red.center, red.heading)} == {float}
     for array in (red.positions, red.velocities, red.headings, red.slot_positions):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
@@ -231,10 +223,6 @@ def test_esper_still_keeps_its_tables_as_we_read_them():
     esper.add_processor(processor := Once(lambda: None))
     assert esper_tables.processors() == [processor]
     esper.process()
-    assert (
-        not esper_tables.dying()
-        and not esper_tables.holders(Marker)
-        and esper_tables.database_token() is database
-    )
+    assert not esper_tables.dying() and not esper_tables.holders(Marker) and esper_tables.database_token() is database
     esper.clear_database()
     assert esper_tables.database_token() is not database

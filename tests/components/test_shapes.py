@@ -23,12 +23,7 @@ def test_shapes_are_symmetric_so_a_short_last_rank_is_centered(kind):
 
 @pytest.mark.parametrize(
     "line",
-    [
-        [(0, 0), (100, 0)],
-        [(0, 0), (5, 0)],
-        [(0, 0), (80, 0), (80, 80), (0, 80), (0, 0)],
-        [(0, 0), (90, 4), (0, 8)],
-    ],
+    [[(0, 0), (100, 0)], [(0, 0), (5, 0)], [(0, 0), (80, 0), (80, 80), (0, 80), (0, 0)], [(0, 0), (90, 4), (0, 8)]],
 )
 def test_along_adds_ranks_when_the_line_is_too_short(line):
     for count in (2, 6, 7, 45):

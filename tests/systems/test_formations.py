@@ -69,9 +69,7 @@ def test_forming_works_in_metres_and_in_three_dimensions(dt):
     assert_forms_and_stays(ef.Square(), 60, dt, size=(900, 900, 900))
 
 
-@pytest.mark.parametrize(
-    ("start", "scale"), [((0, 0), 1), ((1e6, -1e6), 1), ((3, 4), 0.05), ((900, 900, 300), 1)]
-)
+@pytest.mark.parametrize(("start", "scale"), [((0, 0), 1), ((1e6, -1e6), 1), ((3, 4), 0.05), ((900, 900, 300), 1)])
 def test_a_square_wheels_first_and_then_marches_in_its_slots(start, scale, dt):
     sim = ef.Simulation((2000, 2000, 600) if len(start) == 3 else None)
     red = formed(sim, ef.Square(), 100, start, radius=5 * scale, max_speed=100 * scale)
@@ -255,9 +253,7 @@ def test_lower_ranks_stand_in_front_through_turns_and_losses(dt):
     closest = Closest(sim)
 
     def check_ranks():
-        ahead = dict(
-            zip(red.entities, red.positions @ (math.cos(red.heading), math.sin(red.heading)), strict=True)
-        )
+        ahead = dict(zip(red.entities, red.positions @ (math.cos(red.heading), math.sin(red.heading)), strict=True))
         assert min(ahead[e] for e in melee) >= max(ahead[e] for e in archers) - 0.1
         assert slot_error(red) < 0.1
 
@@ -281,8 +277,7 @@ def test_lower_ranks_stand_in_front_through_turns_and_losses(dt):
 
 
 @pytest.mark.parametrize(
-    ("turn", "heading", "same_slots"),
-    [("wheel", math.pi, True), ("reform", math.pi, False), ("fixed", 0, True)],
+    ("turn", "heading", "same_slots"), [("wheel", math.pi, True), ("reform", math.pi, False), ("fixed", 0, True)]
 )
 def test_ways_of_turning(turn, heading, same_slots):
     red = formed(ef.Simulation(), ef.Wedge(), 15, (0, 0), turn=turn)
@@ -423,14 +418,7 @@ def test_group_splits_and_merges_flocks_keeping_body_color_and_team():
 
     def traits():
         boids = sim.boids
-        columns = (
-            boids.entity,
-            boids.team,
-            boids.radius,
-            boids.max_speed,
-            boids.max_accel,
-            boids.columns.color,
-        )
+        columns = (boids.entity, boids.team, boids.radius, boids.max_speed, boids.max_accel, boids.columns.color)
         return sorted(zip(*(column.tolist() for column in columns), strict=True))
 
     before, squad = traits(), sim.group(chosen)

@@ -22,9 +22,7 @@ def brute_force(sim, among):
         "flockmates": boids.flock == boids.flock[:, None],
         "enemies": boids.team != boids.team[:, None],
     }
-    return offsets, np.where(
-        allowed[among] & ~np.eye(len(boids), dtype=bool), np.linalg.norm(offsets, axis=2), np.inf
-    )
+    return offsets, np.where(allowed[among] & ~np.eye(len(boids), dtype=bool), np.linalg.norm(offsets, axis=2), np.inf)
 
 
 @pytest.mark.parametrize("among", ["all", "flockmates", "enemies"])
@@ -41,9 +39,7 @@ class TestQueriesEqualBruteForce:
         np.testing.assert_allclose(near.distance, distances[near.i, near.j], atol=1e-9)
         within = distances <= radius
         np.testing.assert_array_equal(near.count, within.sum(axis=1))
-        np.testing.assert_allclose(
-            near.sum(near.distance), np.where(within, distances, 0).sum(axis=1), atol=1e-6
-        )
+        np.testing.assert_allclose(near.sum(near.distance), np.where(within, distances, 0).sum(axis=1), atol=1e-6)
         means = within @ np.array(sim.boids.velocity) / np.maximum(within.sum(axis=1, keepdims=True), 1)
         np.testing.assert_allclose(near.mean(sim.boids.velocity[near.j]), means, atol=1e-9)
 
@@ -53,9 +49,7 @@ class TestQueriesEqualBruteForce:
         distances = brute_force(sim, among)[1]
         near = sim.boids.neighbors(radius, k=k, among=among)
         expected = np.sort(distances, axis=1)[:, :k]
-        np.testing.assert_allclose(
-            distances[near.i, near.j], expected[expected <= (radius or 1e9)], atol=1e-9
-        )
+        np.testing.assert_allclose(distances[near.i, near.j], expected[expected <= (radius or 1e9)], atol=1e-9)
 
 
 def test_too_many_pairs_are_refused_and_the_k_nearest_named():

@@ -13,7 +13,8 @@ RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 
 @pytest.fixture(scope="module")
 def drawn(tmp_path_factory):
-    out, script = tmp_path_factory.mktemp("render") / "out.npz", Path(__file__).with_name("render_scenes.py")
+    out = tmp_path_factory.mktemp("render") / "out.npz"
+    script = Path(__file__).with_name("render_scenes.py")
     subprocess.run([sys.executable, script, out], env=need_offscreen_gl(), check=True)
     return dict(np.load(out))
 

@@ -22,9 +22,7 @@ MAZE = [
 
 
 def chaser(flock, start, target, *more):
-    return esper.create_entity(
-        ef.Position(start), ef.Velocity(), ef.FlockMember(flock), ef.Target(target), *more
-    )
+    return esper.create_entity(ef.Position(start), ef.Velocity(), ef.FlockMember(flock), ef.Target(target), *more)
 
 
 def test_two_boids_head_on_swap_places_without_touching(dt):
@@ -208,16 +206,7 @@ def test_a_flock_gets_out_of_a_trap(shape, dt):
     sim.spawn(red, 25, at=(0, 0))
     sim.add_obstacle(
         ef.Polygon(
-            [
-                (-200, 150),
-                (150, 150),
-                (150, -150),
-                (-200, -150),
-                (-200, -170),
-                (170, -170),
-                (170, 170),
-                (-200, 170),
-            ]
+            [(-200, 150), (150, 150), (150, -150), (-200, -150), (-200, -170), (170, -170), (170, 170), (-200, 170)]
         )
     )
     red.move_to((400, 0))
@@ -243,11 +232,9 @@ def test_a_formation_and_a_lone_boid_get_through_a_maze(tile, dt):
 def test_an_unreachable_goal_ends_blocked_as_near_as_can_be(dt):
     sim = ef.Simulation((1000, 600))
     sim.add_obstacle(ef.Wall((600, 0), (600, 600)))
-    red, blocked, lone = (
-        formed(sim, ef.Square(), 16, (150, 150)),
-        Heard("flock_blocked"),
-        Heard("boid_blocked"),
-    )
+    red = formed(sim, ef.Square(), 16, (150, 150))
+    blocked = Heard("flock_blocked")
+    lone = Heard("boid_blocked")
     scout = chaser(sim.add_flock("scout"), (100, 500), (800, 550))
     red.move_to((800, 300))
     settle(red, dt=dt)
@@ -283,9 +270,7 @@ def test_a_block_narrows_for_a_gap_and_forms_again(gap_at, dt):
     settle(red, dt=dt, limit=30, each=(closest := Closest(sim)))
     assert closest.distance > 9.99
     assert red.state == "arrived" and slot_error(red) < 0.1
-    np.testing.assert_allclose(
-        sorted(slot.offset for _, slot in esper.get_component(ef.FormationSlot)), offsets
-    )
+    np.testing.assert_allclose(sorted(slot.offset for _, slot in esper.get_component(ef.FormationSlot)), offsets)
 
 
 def test_slots_inside_an_obstacle_move_to_free_ground(dt):
@@ -324,9 +309,7 @@ def random_map(rng):
             areas.append(shapely.Point(center).buffer(radius, 32))
         elif kind == 1:
             angles = np.linspace(0, math.tau, 7, endpoint=False)
-            corners = center + rng.uniform(15, 100, (7, 1)) * np.column_stack(
-                [np.cos(angles), np.sin(angles)]
-            )
+            corners = center + rng.uniform(15, 100, (7, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
             obstacles.append(ef.Polygon(corners))
             areas.append(shapely.Polygon(corners))
         else:
@@ -338,10 +321,7 @@ def random_map(rng):
 
 def joined(area, radius, a, b):
     free = shapely.box(0, 0, 600, 600).difference(area.buffer(radius))
-    return any(
-        part.contains(shapely.Point(a)) and part.contains(shapely.Point(b))
-        for part in shapely.get_parts(free)
-    )
+    return any(part.contains(shapely.Point(a)) and part.contains(shapely.Point(b)) for part in shapely.get_parts(free))
 
 
 @pytest.mark.parametrize("seed", [*range(24), 54])

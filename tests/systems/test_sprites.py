@@ -7,10 +7,7 @@ from programs import need_gl, run_python
 
 import ecsflock as ef
 
-MAKERS = {
-    "pyglet": "pyglet.sprite.Sprite(pyglet.image.create(4, 4), z=7)",
-    "arcade": "arcade.SpriteSolidColor(4, 4)",
-}
+MAKERS = {"pyglet": "pyglet.sprite.Sprite(pyglet.image.create(4, 4), z=7)", "arcade": "arcade.SpriteSolidColor(4, 4)"}
 SCENE = """
     import {library}
     import json, math, types, esper, pyglet, ecsflock as ef
