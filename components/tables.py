@@ -201,6 +201,7 @@ class AnchorTable(Table):
     spin: Floats
     aim: Floats  # the heading that it is turning to
     still: Flags
+    still_for: Floats  # seconds
     # The frame before and after this step's move.
     forward: Vectors
     was_forward: Vectors

@@ -22,16 +22,7 @@ from ecsflock.components import (
     compile_kernels,
     esper_tables,
 )
-from ecsflock.systems import (
-    Behavior,
-    Boids,
-    Ground,
-    Pipeline,
-    SyncSystem,
-    check_obstacle,
-    drawn_positions,
-    obstacles_in_world,
-)
+from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, check_obstacle, drawn_positions, obstacles_in_world
 
 from . import grouping, queries, spawning
 from .driving import Driver
@@ -406,7 +397,6 @@ class Simulation:
             )
         with esper_tables.in_world(self._world):
             self._clear()
-            store.shared.pop(Ground, None)
             return apply(save, store, flocks, set(esper.get_entities()) if in_place else set())
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -65,6 +65,7 @@ def _arrive(
     count = 0
     for k in range(len(anchors)):
         anchors.unsettled[k] = anchors.stuck[k] = anchors.cut_off[k] = 0
+        anchors.still_for[k] = anchors.still_for[k] + dt if anchors.still[k] else 0.0
     for row in range(len(boids)):
         if boids.role[row] < Role.SLOT:
             continue
@@ -87,8 +88,9 @@ def _arrive(
         elif not goals.moving[row]:
             # As near as it will get: among others at the same point, or up against something.
             crowded = goals.crowded[row] and goals.stalled[row] > 0.2
-            gave_up = hopeless or (has_target and (crowded or (goals.stalled[row] > _STUCK and remaining < 2 * radius)))
-            gave_up |= goals.stalled[row] > _STUCK and remaining < 0.2 * radius
+            has_been_there = targets.announced[row] and length(goals.rest_offset[row]) < _THERE * radius
+            obstructed = goals.stalled[row] > _STUCK and remaining < 2 * radius and not has_been_there
+            gave_up = hopeless or (has_target and (crowded or obstructed))
             if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
                 goals.resting[row] = True
                 goals.rest_offset[row] = offset
@@ -109,5 +111,8 @@ def _arrive(
         else:
             facing = goals.facing[row]
             turned = dot(facing, facing) == 0 or length(facing - boids.heading[row]) < 1e-6
-            anchors.unsettled[boids.flock[row]] += not (goals.resting[row] and turned)
+            # Where several flocks are sent to the same ground, the jostling would never end.
+            k = boids.flock[row]
+            overdue = anchors.still_for[k] > 6 * _stall_time(boids, row) and length(offset) < 2 * anchors.spacing[k]
+            anchors.unsettled[k] += not (goals.resting[row] and turned) and not (overdue and goals.stalled[row] > 0.3)
     return count

@@ -59,7 +59,7 @@ class Sizing:
         room = 0.8 * side * max(need, 1.0)
         for flock, count in sized.items():
             if count and flock.formation is not None and not isinstance(flock.formation, Along):
-                offsets = lay_out(flock.formation, count, flock.radius, room).offsets
+                offsets = lay_out(flock.formation, count, flock.radius, self._sim.dims, room).offsets
                 need = max(need, _TURNING_ROOM * 2 * math.sqrt((offsets**2).sum(axis=1).max()) / side)
         return need
 

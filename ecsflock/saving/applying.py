@@ -10,7 +10,6 @@ from ecsflock.components import (
     Array,
     Body,
     BodyTable,
-    ClearedTable,
     Flock,
     FormationSlot,
     Kinematic,
@@ -145,12 +144,9 @@ def _resume_behaviors(save: Save, store: Store, known: dict[int, int]) -> None:
 def _resume_ground(save: Save, store: Store) -> None:
     """Have ready the lattices that were ready, or later routes would come a step late."""
     store.sync()
-    cleared = store.table(ClearedTable).known.copy() if ClearedTable in store.tables else None
     for system in store.shared[Pipeline].systems():
         if isinstance(system, SurveySystem):
-            system.refresh(store, save.header.ground.largest_body if save.header.ground else 0.0)
-    if cleared is not None:  # these obstacles are new only to this simulation
-        store.table(ClearedTable).known[:] = cleared
+            system.resume(store, save.header.ground.largest_body if save.header.ground else 0.0)
     if (record := save.header.ground) and (ground := ground_of(store)):
         ground.born = record.born
         for radius, stages, step in record.lattices[:8]:

@@ -116,7 +116,7 @@ class SurveySystem(System):
 
     def attach(self, store: Store) -> None:
         self._seen: object = None
-        self._obstacles: list[tuple[Obstacle, int]] = []
+        self._capsules: dict[tuple[Obstacle, int], Array] = {}  # by obstacle and revision
         self._frozen = self._blocks = np.empty((0, 2 * store.dims + 1))
 
     def run(self, store: Store) -> None:
@@ -127,35 +127,43 @@ class SurveySystem(System):
             if _find_suspects(store.boids, store.table(ClearedTable), store.space, suspects):
                 _put_outside(store, ground, np.flatnonzero(suspects))
 
+    def resume(self, store: Store, largest_body: float) -> None:
+        """After a restore: take in the obstacles, which are not news to the boids."""
+        store.shared.pop(Ground, None)
+        self._capsules = {(shape, shape.revision): shape.capsules for shape in obstacles_in_world().values()}
+        self.refresh(store, largest_body)
+
     def refresh(self, store: Store, largest_body: float = 0.0) -> None:
         """Make the ground anew if anything in it has changed."""
-        ground, before = ground_of(store), self._obstacles
+        ground, before = ground_of(store), self._capsules
         if self._seen != (version := (store.binder.changes, Obstacle.edits[0])):
-            shapes = list(obstacles_in_world().values())
+            shapes = obstacles_in_world().values()
             for shape in shapes:
                 check_obstacle(shape, store.dims)
-            self._seen, self._obstacles = version, [(shape, shape.revision) for shape in shapes]
-        blocks = self._frozen_blocks(store)
-        if not self._obstacles and not len(blocks):
+            self._seen, self._capsules = version, {(shape, shape.revision): shape.capsules for shape in shapes}
+        now, blocks = self._capsules, self._frozen_blocks(store)
+        changed = [] if now is before else [(now if key in now else before)[key] for key in before.keys() ^ now.keys()]
+        if ground and ground.blocks is not blocks:
+            changed += [ground.blocks, blocks]
+        if ground and ground.space is not store.space:
+            changed += now.values()
+        if changed:
+            _disturb(store, np.concatenate(changed))
+        if not now and not len(blocks):
             store.shared.pop(Ground, None)
-            return
-        if (
-            ground
-            and (before is self._obstacles or before == self._obstacles)
-            and ground.blocks is blocks
-            and ground.space is store.space
-            and ground.largest_body >= store.census.largest_radius
+        elif (
+            changed
+            or not ground
+            or ground.largest_body < store.census.largest_radius
+            or ground.space is not store.space
         ):
-            return
-        seen = set(before if ground and ground.space is store.space else ())
-        largest_body = max(largest_body, store.census.largest_radius)
-        store.shared[Ground] = Ground(store, [shape for shape, _ in self._obstacles], blocks, largest_body)
-        _doubt(store, [shape for shape, revision in self._obstacles if (shape, revision) not in seen])
-        # A lattice that is being built is kept, or a moving obstacle would keep any from being finished.
-        if ground:
-            store.shared[Ground].lattices = [
-                each for each in ground.lattices if each.worked_on == store.clock.steps - 1
+            largest_body = max(largest_body, store.census.largest_radius)
+            store.shared[Ground] = Ground(store, [shape for shape, _ in now], blocks, largest_body)
+            # A lattice that is being built is kept, or a moving obstacle would keep any from being finished.
+            unfinished = [
+                each for each in (ground.lattices if ground else []) if each.worked_on == store.clock.steps - 1
             ]
+            store.shared[Ground].lattices = unfinished
 
     def _frozen_blocks(self, store: Store) -> Array:
         """Capsules that join up frozen boids with too little room between them."""
@@ -177,15 +185,25 @@ class SurveySystem(System):
         return self._blocks
 
 
-def _doubt(store: Store, changed: list[Obstacle]) -> None:
-    """Boids in the box round obstacles that are new or have moved must be looked at again."""
-    ends = [shape.capsules for shape in changed if len(shape.capsules)]
-    if ends and ClearedTable in store.tables:
-        capsules = np.concatenate(ends)
-        points = capsules[:, :-1].reshape(-1, store.dims)
-        reach = np.ptp(points, axis=0) / 2 + capsules[:, -1].max() + store.census.largest_radius
-        offsets = store.space.shortest(store.boids.position - (points.min(axis=0) + points.max(axis=0)) / 2)
-        store.table(ClearedTable).known[(np.abs(offsets) <= reach).all(axis=1)] = False
+def _disturb(store: Store, capsules: Array) -> None:
+    """Where obstacles have come or gone, boids are looked at again, and slots that were moved aside may go back."""
+    if not len(capsules):
+        return
+    points = capsules[:, :-1].reshape(-1, store.dims)
+    middle, reach = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0) / 2 + capsules[:, -1].max()
+
+    def near(places: Array, margin: Any) -> Array:
+        return np.asarray((np.abs(store.space.shortest(places - middle)) <= reach + margin).all(axis=1))
+
+    if ClearedTable in store.tables:
+        store.table(ClearedTable).known[near(store.boids.position, store.census.largest_radius)] = False
+    anchors = store.anchors
+    for index in np.flatnonzero(
+        near(anchors.center, (anchors.reach + anchors.spacing)[:, None]) & (anchors.spacing > 0)
+    ):
+        if (plan := store.roster.by_index[index].plan).bent:
+            plan.reshaped = True
+            store.roster.unsettle(int(index))
 
 
 @kernel
