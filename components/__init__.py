@@ -32,7 +32,7 @@ from .compiled.geometry import (
 )
 from .compiled.kernels import compile_kernels, inline, kernel, routine
 from .compiled.table import Table
-from .compiled.threads import in_shares, workers_for
+from .compiled.threads import in_shares, in_stretches, workers_for
 from .compiled.values import (
     LANES,
     anywhere,
@@ -88,6 +88,7 @@ from .tables import (
     DetourTable,
     FlockTable,
     GoalTable,
+    Outcome,
     Request,
     Role,
     Sensed,
@@ -150,6 +151,7 @@ __all__ = [
     "Line",
     "Mirror",
     "Obstacle",
+    "Outcome",
     "Plan",
     "Polygon",
     "Position",
@@ -197,6 +199,7 @@ __all__ = [
     "headings_of",
     "height",
     "in_shares",
+    "in_stretches",
     "inline",
     "inside",
     "kernel",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import checks
 from .handle import Handle, field
 from .settings import packed, unpacked
@@ -61,6 +63,8 @@ class Body(Handle):
 
 
 def point_or_entity(value: Any, name: str) -> checks.Point | int:
+    if not checks.is_entity(value) and not np.iterable(value):
+        raise TypeError(f"{name} must be a point, such as (100, 200), or an entity, not {value!r}")
     return checks.whole(value, name, 1, 10**12) if checks.is_entity(value) else checks.point(value, name)
 
 

@@ -138,6 +138,8 @@ class Flock(Settings):
         self.store.sync()
         if not checks.is_entity(entity) or self.store.locate(entity) is None:
             raise ValueError(f"cannot follow {entity!r}: it must be an entity that has a Position")
+        if entity in self.store.boids.entity[self._rows()[~self.store.boids.kinematic[self._rows()]]]:
+            raise ValueError(f"{self!r} cannot follow entity {entity}, its own member; put the leader in another flock")
         self._order([leg._replace(goal=int(entity))])
 
     def halt(self) -> None:
@@ -159,9 +161,14 @@ class Flock(Settings):
 
     @property
     def route(self) -> Array:
-        """The way round obstacles that it is taking to its next point; empty if it goes straight."""
-        track = self.plan.track
-        return checks.read_only(np.empty((0, self.store.dims)) if track is None else track[:, :2])
+        """What is left of its way round obstacles to its next point; empty if it goes straight."""
+        track, anchors = self.plan.track, self.store.anchors
+        if track is None:
+            return checks.read_only(np.empty((0, self.store.dims)))
+        here, goal = (
+            round(arc[self._index] / anchors.track_step[self._index]) for arc in (anchors.along, anchors.track_goal)
+        )
+        return checks.read_only(track[min(here, goal) : goal + 1, :2])
 
     def _order(self, legs: list[Leg], queue: bool = False, loop: bool = False) -> None:
         index, plan = self.enroll(), self.plan

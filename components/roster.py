@@ -140,6 +140,8 @@ class Roster(Mapping[str, Flock]):
             self.to_start.add(index)
         if not guided:
             stage[index] = Stage.FREE
+        elif not plan.legs and not self._store.flocks.count[index]:
+            stage[index] = Stage.HOLDING
         elif not plan.legs or stage[index] == Stage.FREE or (reshape and plan.reported):
             stage[index] = Stage.FORMING
         elif stage[index] not in (Stage.FORMING, Stage.MARCHING):

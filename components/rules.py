@@ -95,6 +95,9 @@ class Rules(Mapping[str, Rule]):
             raise KeyError(checks.unknown(name, self._book.names, "rule"))
         return Rule(self._book, name, self._flock)
 
+    def __setitem__(self, name: str, value: object) -> None:
+        raise TypeError(f"a rule cannot be replaced; set rules[{name!r}].weight or .enabled")
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._book.names)
 

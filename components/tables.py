@@ -85,7 +85,13 @@ class TargetTable(Table):
     entity: Ints
     key: Ints32  # of that entity, while it is a boid
     stop_within: Floats
-    announced: Flags
+    announced: Codes  # an Outcome
+
+
+class Outcome(IntEnum):
+    NONE = 0
+    ARRIVED = 1
+    BLOCKED = 2
 
 
 class DetourTable(Table):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, kernel, single
+from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, in_stretches, kernel, single
 
 from .behavior import Behavior
 from .boids import Boids
@@ -14,7 +14,7 @@ class Alignment(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         if not self.store.census.free:
             return None
-        _match_velocity(boids.columns, boids.sensed, boids.scratch)
+        in_stretches(_match_velocity, boids.columns, boids.sensed, boids.scratch)
         return boids.scratch
 
 

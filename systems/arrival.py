@@ -12,6 +12,7 @@ from ecsflock.components import (
     DetourTable,
     GoalTable,
     Ints,
+    Outcome,
     Role,
     Space,
     Store,
@@ -39,7 +40,7 @@ class ArrivalSystem(System):
             boids, found = store.boids, np.empty(len(store.boids), np.int64)
             tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable), store.anchors
             for row in found[: _arrive(boids, *tables, store.space, store.clock.dt, found)].tolist():
-                blocked = tables[2].status[row] == Detour.HOPELESS
+                blocked = tables[1].announced[row] == Outcome.BLOCKED
                 store.events.append(("boid_blocked" if blocked else "boid_arrived", int(boids.entity[row])))
 
 
@@ -87,8 +88,12 @@ def _arrive(
             goals.resting[row] = undisturbed and not goals.moving[row] and (speed == 0 or not there)
         elif not goals.moving[row]:
             # As near as it will get: among others at the same point, or up against something.
-            crowded = goals.crowded[row] and goals.stalled[row] > 0.2
-            has_been_there = targets.announced[row] and length(goals.rest_offset[row]) < _THERE * radius
+            crowded = goals.crowded[row] and goals.stalled[row] > 0.2 and detours.status[row] != Detour.LOST
+            if has_target and crowded and detours.status[row] != Detour.NONE and detours.dead_end[row]:
+                detours.status[row], hopeless = Detour.HOPELESS, True
+            has_been_there = (
+                targets.announced[row] == Outcome.ARRIVED and length(goals.rest_offset[row]) < _THERE * radius
+            )
             obstructed = goals.stalled[row] > _STUCK and remaining < 2 * radius and not has_been_there
             gave_up = hopeless or (has_target and (crowded or obstructed))
             if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
@@ -101,10 +106,12 @@ def _arrive(
         goals.pliancy[row] = 0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
 
         if has_target:
-            if (goals.resting[row] or there) and not targets.announced[row]:
-                arrivals[count], count, targets.announced[row] = row, count + 1, True
-            elif targets.entity[row] and remaining > 4 * radius and not goals.resting[row]:
-                targets.announced[row] = False
+            got_away = targets.entity[row] and remaining > 4 * radius and not goals.resting[row]
+            outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
+            if (goals.resting[row] or there) and targets.announced[row] != outcome:
+                arrivals[count], count, targets.announced[row] = row, count + 1, outcome
+            elif got_away and targets.announced[row] == Outcome.ARRIVED:
+                targets.announced[row] = Outcome.NONE
         elif hopeless or goals.stalled[row] > 2 * _STUCK:
             anchors.stuck[boids.flock[row]] += 1
             anchors.cut_off[boids.flock[row]] += length(offset) > 3 * anchors.spacing[boids.flock[row]]

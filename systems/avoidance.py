@@ -11,6 +11,7 @@ from ecsflock.components import (
     TargetTable,
     Vectors32,
     dot,
+    in_stretches,
     kernel,
     limit,
     shortest,
@@ -34,7 +35,7 @@ class Avoidance(Behavior):
         if store.census.targets:
             threat = threat.copy()
             _spare_targets(boids.columns, store.space, store.table(TargetTable), store.rows_by_key, threat)
-        _keep_away(boids.columns, threat, boids.scratch)
+        in_stretches(_keep_away, boids.columns, threat, boids.scratch)
         return boids.scratch
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from ecsflock.components import BankTable, BoidTable, Store, dot, kernel, left_of, single, unit
+from ecsflock.components import BankTable, BoidTable, Store, dot, in_stretches, kernel, left_of, single, unit
 
 from .system import Phase, System
 
@@ -15,7 +15,9 @@ class BankingSystem(System):
 
     def run(self, store: Store) -> None:
         if store.dims == 3:
-            _bank(store.boids, store.table(BankTable), store.clock.dt, 1 - math.exp(-store.clock.dt / _ROLL_TIME))
+            in_stretches(
+                _bank, store.boids, store.table(BankTable), store.clock.dt, 1 - math.exp(-store.clock.dt / _ROLL_TIME)
+            )
 
 
 @kernel

@@ -21,6 +21,7 @@ from ecsflock.components import (
     checks,
     dot,
     esper_tables,
+    in_stretches,
     kernel,
     length,
     limit,
@@ -86,7 +87,7 @@ class Behavior(System):
             pliancy = store.table(GoalTable).pliancy if yields else _NO_GOALS
             faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy)
         else:
-            faults = _add_evenly(steering.total, result, weight)
+            faults = sum(in_stretches(_add_evenly, steering.total, result, weight))
         if faults:
             self._refuse(result, mask)
         if before is not None:

@@ -13,6 +13,7 @@ from ecsflock.components import (
     Sensed,
     Vectors32,
     braking_speed,
+    in_stretches,
     kernel,
     length,
     unit,
@@ -28,7 +29,7 @@ class Cohesion(Behavior):
     wakes = True  # a member that has been pushed off its slot goes back
 
     def steer(self, boids: Boids) -> Array:
-        _toward_flockmates(boids.columns, boids.sensed, boids.scratch)
+        in_stretches(_toward_flockmates, boids.columns, boids.sensed, boids.scratch)
         if self.store.census.slots:
             _toward_slot(boids.columns, self.store.table(GoalTable), self.weights, boids.dt, boids.scratch)
         return boids.scratch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, kernel, single
+from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, in_stretches, kernel, single
 
 from .behavior import Behavior
 from .boids import Boids
@@ -15,7 +15,7 @@ class Cruise(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         if not self.store.census.free:
             return None
-        _keep_speed(boids.columns, boids.scratch)
+        in_stretches(_keep_speed, boids.columns, boids.scratch)
         return boids.scratch
 
 

@@ -11,6 +11,7 @@ from ecsflock.components import (
     Vectors32,
     dot,
     greater,
+    in_stretches,
     inside,
     kernel,
     left_of,
@@ -31,7 +32,7 @@ class ContainmentSystem(System):
 
     def run(self, store: Store) -> None:
         if store.space.contains and store.census.free:
-            _turn_back(store.boids, store.space, store.table(SteeringTable).total, store.clock.dt)
+            in_stretches(_turn_back, store.boids, store.space, store.table(SteeringTable).total, store.clock.dt)
 
 
 @kernel
@@ -55,9 +56,9 @@ class EdgeSystem(System):
 
     def run(self, store: Store) -> None:
         if store.space.wraps:
-            _wrap(store.boids, store.space)
+            in_stretches(_wrap, store.boids, store.space)
         elif store.space.contains:
-            _hold(store.boids, store.space)
+            in_stretches(_hold, store.boids, store.space)
 
 
 @kernel

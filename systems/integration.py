@@ -1,6 +1,6 @@
 """Moving each boid by its velocity."""
 
-from ecsflock.components import BoidTable, Role, Store, kernel
+from ecsflock.components import BoidTable, Role, Store, in_stretches, kernel
 
 from .system import Phase, System
 
@@ -9,7 +9,7 @@ class IntegrationSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        _advance(store.boids, store.clock.dt)
+        in_stretches(_advance, store.boids, store.clock.dt)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, kernel, limit
+from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, in_stretches, kernel, limit
 
 from .behavior import Behavior
 from .boids import Boids
@@ -14,7 +14,7 @@ _WHEN_GUIDED = np.float32(0.05)  # a slot or a Target matters more, and solid bo
 
 class Separation(Behavior):
     def steer(self, boids: Boids) -> Array:
-        _push_away(boids.columns, boids.sensed, boids.scratch)
+        in_stretches(_push_away, boids.columns, boids.sensed, boids.scratch)
         return boids.scratch
 
 

@@ -8,6 +8,7 @@ from ecsflock.components import (
     Flags,
     GoalTable,
     Ints32,
+    Outcome,
     Role,
     Space,
     Store,
@@ -63,7 +64,7 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
             if esper.entity_exists(chaser) and esper.has_component(chaser, Target):
                 esper.remove_component(chaser, Target)
                 store.events.append(("target_lost", chaser))
-        targets.announced[chasers] = True  # it has not arrived
+        targets.announced[chasers] = Outcome.ARRIVED  # so that stopping now is not announced
 
 
 @kernel

@@ -4,7 +4,20 @@ import math
 
 import numpy as np
 
-from ecsflock.components import TINY, BoidTable, GoalTable, Role, Store, dot, kernel, left_of, length, single, unit
+from ecsflock.components import (
+    TINY,
+    BoidTable,
+    GoalTable,
+    Role,
+    Store,
+    dot,
+    in_stretches,
+    kernel,
+    left_of,
+    length,
+    single,
+    unit,
+)
 
 from .system import Phase, System
 
@@ -19,7 +32,7 @@ class TurningSystem(System):
     def run(self, store: Store) -> None:
         census = store.census
         if census.free or census.fixed:
-            _face_velocity(store.boids)
+            in_stretches(_face_velocity, store.boids)
         if census.slots or census.targets:
             _turn(store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt)
 

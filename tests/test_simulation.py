@@ -166,6 +166,7 @@ BAD_CALLS = [
     (lambda sim, red: red.move_to((1, 2), facing="north"), "facing"),
     (lambda sim, red: red.patrol([(1, 2)]), "at least 2"),
     (lambda sim, red: red.follow(999), "999"),
+    (lambda sim, red: red.follow(red.entities[0]), "its own member"),
     (lambda sim, red: red.configure(radius=3, max_speed=-1), "max_speed"),
     (lambda sim, red: red.rules["seperation"], "'separation'"),
     (lambda sim, red: setattr(red.rules["cohesion"], "weight", INF), "cohesion.*inf"),

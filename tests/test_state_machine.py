@@ -118,7 +118,12 @@ class Game(RuleBasedStateMachine):
     def command(self, pick, a, b, kind):
         flock, line = self.flock(pick), [a[: self.dims], b[: self.dims]]
         along = ef.Along([a[:2], (b[0] + 500, b[1])]) if self.dims == 2 else None
-        commands = [flock.halt, flock.release, lambda: flock.patrol(line), lambda: flock.follow(self.boid(pick), 20)]
+        commands = [
+            flock.halt,
+            flock.release,
+            lambda: flock.patrol(line),
+            lambda: self.boid(pick) in flock.entities or flock.follow(self.boid(pick), 20),
+        ]
         [*commands, lambda: self.sim.remove_flock(flock), lambda: setattr(flock, "formation", along)][kind]()
 
     @rule(a=points, b=points, kind=st.integers(0, 3))

@@ -10,9 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numba import config
 
+from .table import Table
+
 _MOST_SHARES = 32
+_STRETCH = 40_000  # rows
 
 
 @cache
@@ -46,6 +50,21 @@ def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any, share: int
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def in_stretches(kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """For a quick kernel that treats each row alone: call it on stretches of all its tables and arrays."""
+    if len(arguments[0]) < 4 * _STRETCH:
+        return [kernel(*arguments)]
+    results = []
+
+    def work(start: int, stop: int) -> None:
+        results.append(
+            kernel(*(each[start:stop] if isinstance(each, Table | np.ndarray) else each for each in arguments))
+        )
+
+    in_shares(work, len(arguments[0]), share=_STRETCH)
+    return results
 
 
 def workers_for(rows: int) -> int:

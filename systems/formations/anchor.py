@@ -22,6 +22,7 @@ from ecsflock.components import (
     filled,
     greater,
     inline,
+    inside,
     kernel,
     length,
     lesser,
@@ -106,11 +107,7 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
     distance = max(length(way) - (anchors.stop_within[k] if going else 0.0), 0.0)
     near = min(math.hypot(way[0], way[1]), distance) < spacing  # too near to say which way the goal lies
     if going and not near and anchors.turn[k] != Turn.FIXED and not anchors.crowd[k]:
-        bearing = (
-            shortest(space, anchors.goal[k] - center)
-            if not space.contains
-            else (lesser(greater(anchors.goal[k], 0.0), space.size) - center)
-        )
+        bearing = shortest(space, inside(space, anchors.goal[k], 0.0) - center)
         anchors.aim[k] = math.atan2(bearing[1], bearing[0])
     elif going and near and anchors.has_facing[k] and anchors.final[k] and distance < spacing / 4:
         anchors.aim[k] = anchors.facing[k]

@@ -43,7 +43,7 @@ def _finish(store: Store, flock: Flock) -> None:
         plan.retries, plan.reshaped, anchors.at_rest_here[index] = plan.retries + 1, True, bool(plan.legs)
         store.roster.to_deal.add(index)
         return
-    if plan.no_way or plan.no_room or 2 * anchors.cut_off[index] > store.flocks.count[index]:
+    if plan.no_way or plan.no_room or 4 * anchors.cut_off[index] > store.flocks.count[index]:
         anchors.stage[index], event = Stage.BLOCKED, "flock_blocked"
     elif plan.legs:
         anchors.stage[index], event = Stage.ARRIVED, "flock_arrived"

@@ -31,6 +31,7 @@ from .survey import Ground, ground_of
 from .terrain import SIGHT, Terrain, free_run
 
 _BETWEEN_LOOKS = 0.1  # seconds
+_BETWEEN_RETRIES = 60  # steps
 _MOST_SERVED = 128  # boids a search
 
 
@@ -43,13 +44,16 @@ class DetourSystem(System):
         ground, detours = ground_of(store), store.table(DetourTable)
         if ground is None:
             if store.waypoints or detours.status.any():
+                store.table(GoalTable).resting[detours.status != Detour.NONE] = False
                 detours.status[:] = Detour.NONE
                 store.waypoints.clear()
             return
         boids, goals, clock = store.boids, store.table(GoalTable), store.clock
-        if ground.born == clock.steps:  # a way may have opened
-            retry = (detours.status == Detour.HOPELESS) & (detours.asked < clock.steps - 60)
-            detours.status[retry], goals.resting[retry] = Detour.NONE, False
+        if clock.steps - ground.born <= _BETWEEN_RETRIES:  # a way may have opened
+            stale = detours.asked < min(ground.born, clock.steps - _BETWEEN_RETRIES + 1)
+            retry = (detours.status == Detour.HOPELESS) & stale
+            detours.status[retry], detours.asked[retry], goals.resting[retry] = Detour.LOST, clock.steps, False
+            detours.via[retry] = boids.position[retry]
         for row in np.flatnonzero(detours.status == Detour.PASSED).tolist():
             _take_waypoint(store, row)
         period = max(1, round(_BETWEEN_LOOKS / clock.dt))
@@ -168,19 +172,20 @@ def _find_way(
             detours.status[row] = Detour.NONE
             continue
         to_via = shortest(space, detours.via[row] - here)
-        at_via = status == Detour.FOLLOWING and length(to_via) < max(
-            0.3 * radius, boids.max_speed[row] * dt * (not detours.last[row])
-        )
+        stride = 0.0 if detours.last[row] else boids.max_speed[row] * dt
+        at_via = status == Detour.FOLLOWING and length(to_via) < max(0.3 * radius, stride)
         if at_via or (step + row) % period == 0:
             detours.status[row] = _look(boids, goals, targets, detours, terrain, row, at_via)
             if detours.status[row] == Detour.LOST and status != Detour.LOST:
                 detours.via[row] = detours.via[row] if status == Detour.FOLLOWING else here
-                detours.asked[row] = step
+                detours.asked[row], goals.resting[row] = step, False
+            elif detours.status[row] == Detour.NONE and status == Detour.HOPELESS:
+                goals.resting[row] = False
             status = detours.status[row]
         if status == Detour.NONE:
             continue
         goals.pull[row] = goals.facing[row] = filled(here, 0.0)
-        if status == Detour.HOPELESS:
+        if status == Detour.HOPELESS or (goals.resting[row] and boids.role[row] == Role.TARGET):
             goals.carry[row] = filled(here, 0.0)
             continue
         to_via = shortest(space, detours.via[row] - here)

@@ -58,21 +58,11 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     index, anchors, space = flock.index, store.anchors, store.space
     rows = marchers(store, flock)
     anchors.waiting[index] = False
-    positions, center = store.boids.position[rows], anchors.center[index]
-    keeping_up = positions[~store.table(SlotTable).straggling[rows]]
-    scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
-    scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
-    if ground.sees(scouts, center[None], lattice.radius).mean() > 0.75 and lattice.attach(center[None])[0] >= 0:
-        scouts = center[None]
-    nodes = lattice.attach(scouts)
-    scouts, nodes = scouts[nodes >= 0], nodes[nodes >= 0]
+    scouts, nodes = _starting_points(store, ground, lattice, index, rows)
     if not len(nodes):  # shut in, with no room to move
         flock.plan.no_way = anchors.at_rest_here[index] = anchors.final[index] = True
         anchors.files[index] = 0
         return
-    regions, sizes = np.unique(lattice.region[nodes], return_counts=True)
-    together = lattice.region[nodes] == regions[sizes.argmax()]
-    scouts, nodes = scouts[together], nodes[together]
 
     goal = np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]
     end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
@@ -83,19 +73,29 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     track, step, goal_along = make_track(
         ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
     )
-    if reached:
+    if reached and anchors.stop_within[index]:
         goal_along = max(goal_along - anchors.stop_within[index], 0.0)
-        end = (
-            np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]])
-            if anchors.stop_within[index]
-            else end
-        )
+        end = np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]])
     flock.plan.track, flock.plan.no_way, flock.plan.planned_at = track, not reached, store.clock.time
     store.roster.tracks_changed = True
     anchors.track_points[index], anchors.track_step[index] = len(track), step
     anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
     anchors.stage[index] = Stage.MARCHING
     _step_on_track(store, ground, flock, rows, track)
+
+
+def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:
+    """The center, if most members can see it. Otherwise a sample of the members that are together. With their nodes."""
+    positions, center = store.boids.position[rows], store.anchors.center[index, None]
+    keeping_up = positions[~store.table(SlotTable).straggling[rows]]
+    scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
+    scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
+    if ground.sees(scouts, center, lattice.radius).mean() > 0.75 and lattice.attach(center)[0] >= 0:
+        scouts = center
+    nodes = lattice.attach(scouts)
+    regions = lattice.region[nodes]
+    together = (nodes >= 0) & (regions == np.bincount(regions[nodes >= 0], minlength=1).argmax())
+    return scouts[together], nodes[together]
 
 
 def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, slack: float) -> tuple[Array, int, bool]:
@@ -116,11 +116,9 @@ def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, trac
     """Find each member's place along the track, and the width that there is. Slots are dealt in the next step."""
     index, anchors, space = flock.index, store.anchors, store.space
     step, positions = anchors.track_step[index], store.boids.position[rows]
-    opening = track[
-        : int((len(rows) * anchors.spacing[index] * bool(anchors.files[index]) + 4 * anchors.full_reach[index]) / step)
-        + 8
-    ]
-    nearest = space.tree(opening[:, :2]).query(positions)[1]
+    # Only the start of the track: a later stretch may pass close by, behind a wall.
+    strung_out = len(rows) * anchors.spacing[index] if anchors.files[index] else 0.0
+    nearest = space.tree(track[: int((strung_out + 4 * anchors.full_reach[index]) / step) + 8, :2]).query(positions)[1]
     offsets, forward = space.shortest(positions - track[nearest, :2]), track[nearest, 2:4]
     along = nearest * step + np.einsum("ij,ij->i", offsets, forward)
     aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]

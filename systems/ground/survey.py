@@ -201,7 +201,7 @@ def _disturb(store: Store, capsules: Array) -> None:
     for index in np.flatnonzero(
         near(anchors.center, (anchors.reach + anchors.spacing)[:, None]) & (anchors.spacing > 0)
     ):
-        if (plan := store.roster.by_index[index].plan).bent:
+        if (plan := store.roster.by_index[int(index)].plan).bent:
             plan.reshaped = True
             store.roster.unsettle(int(index))
 

@@ -186,3 +186,16 @@ def test_a_formation_swerves_through_frozen_enemies(angle, dt):
     assert red.state == "arrived"
     assert slot_error(red) < 1
     np.testing.assert_array_equal(enemy.positions, posts)
+
+
+def test_a_very_large_world_gives_the_same_step_in_stretches(monkeypatch):
+    def velocities():
+        with ef.Simulation((900, 900, 900), seed=1) as sim:
+            for name in "ab":
+                sim.spawn(sim.add_flock(name), 900)
+            play(0.1)
+            return np.hstack([sim.boids.position, sim.boids.velocity, sim.boids.heading, sim.boids.bank[:, None]])
+
+    whole = velocities()
+    monkeypatch.setattr("ecsflock.components.compiled.threads._STRETCH", 100)
+    np.testing.assert_allclose(velocities(), whole, atol=1e-4)

@@ -347,3 +347,19 @@ def test_on_random_maps_orders_end_and_are_blocked_only_with_no_way_through(seed
         assert np.linalg.norm(red.positions - goal, axis=1).min() < 130
     elif not joined(area, 4.8, start, goal):
         assert red.state == "blocked"
+
+
+@pytest.mark.parametrize("walls_left", [0, 1])
+def test_boids_shut_out_from_a_target_are_blocked_and_arrive_once_it_opens(walls_left):
+    sim = ef.Simulation((900, 400))
+    door = sim.add_obstacle(ef.Wall((500, 0), (500, 400)))
+    for _ in range(walls_left):
+        sim.add_obstacle(ef.Wall((50, 350), (90, 350)))
+    flock, blocked, arrived = sim.add_flock("a"), Heard("boid_blocked"), Heard("boid_arrived")
+    boids = [chaser(flock, (100, 100 + 20 * place), (750, 200)) for place in range(12)]
+    play(12)
+    assert (sorted(blocked), arrived) == (boids, [])
+    esper.delete_entity(door)
+    play(10)
+    assert (sorted(blocked), sorted(arrived)) == (boids, boids)
+    assert np.linalg.norm(flock.positions - (750, 200), axis=1).max() < 40
