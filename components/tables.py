@@ -61,6 +61,7 @@ class GoalTable(Table):
     facing: Vectors32  # the way to look; zero for "the way it moves"
     moving: Flags  # the point is not yet where it will stay
     resting: Flags
+    at_home: Flags  # it is resting, or has been pushed from where it was, and so makes way for friends
     rest_offset: Vectors  # from the boid to the point when it stopped
     crowded: Flags  # it has come up against others that have stopped at the same point
     pliancy: Floats32  # how much say behaviors have: 1 on the way, 0 at rest

@@ -100,13 +100,15 @@ def _arrive(
                 goals.resting[row] = True
                 goals.rest_offset[row] = offset
                 boids.velocity[row] = filled(offset, 0.0)
+        chasing = has_target and targets.entity[row] != 0
+        goals.at_home[row] = goals.resting[row] or (goals.at_home[row] and not goals.moving[row] and not chasing)
         goals.crowded[row] &= not goals.resting[row] and goals.stalled[row] > 0
         # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
         nearness = remaining * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
         goals.pliancy[row] = 0.0 if goals.resting[row] else 1.0 if goals.moving[row] else clamp(nearness, 0.0, 1.0)
 
         if has_target:
-            got_away = targets.entity[row] and remaining > 4 * radius and not goals.resting[row]
+            got_away = chasing and remaining > 4 * radius and not goals.resting[row]
             outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
             if (goals.resting[row] or there) and targets.announced[row] != outcome:
                 arrivals[count], count, targets.announced[row] = row, count + 1, outcome

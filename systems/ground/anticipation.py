@@ -108,7 +108,7 @@ def _intend(
         plans.wanted[row], plans.expected[row] = wanted, (wanted + velocity) * 0.5
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
         plans.sight[row] = max(radius + largest + 1.6 * speed * notice, 8 * radius)
-        plans.yields[row] = 0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.resting[row] else 1.0
+        plans.yields[row] = 0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.at_home[row] else 1.0
         plans.horizon[row] = _horizon(boids, goals, plans, row)
         out[row] = filled(velocity, 0.0)
 
@@ -212,6 +212,7 @@ def _with_right_of_way(
     wanted, speed = plans.wanted[row], boids.max_speed[row]
     angle = min(_SWIRL * (effort - length(dodge)) / speed, _MOST_SWIRL)
     if boids.role[row] >= Role.SLOT:
-        angle = max(angle, min(2 * (goals.stalled[row] - 0.2), _BACKING_OFF))
-        angle *= goals.remaining[row] > 4 * boids.radius[row]
+        waited = max(goals.stalled[row] - 0.2, 0.0) % 2.0  # it backs off, and then tries pushing again
+        angle = max(angle, min(2 * waited, _BACKING_OFF))
+        angle *= goals.remaining[row] > 4 * boids.radius[row] and not goals.at_home[row]
     return limit(dodge, speed) + turned(wanted, direction(wanted, -angle)) - wanted

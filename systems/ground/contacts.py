@@ -120,9 +120,11 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
     """How readily one body gives way to another."""
     if boids.role[row] == Role.FIXED:
         return 0.0
-    if boids.role[row] >= Role.SLOT and goals.resting[row]:
-        holds = boids.team[row] != boids.team[other] or _same_target(boids, goals, row, other)
-        return float((0.001 if holds and gap >= 0 else 2.0) / boids.radius[row])
+    if boids.role[row] >= Role.SLOT and goals.at_home[row]:
+        if boids.team[row] == boids.team[other] and not _same_target(boids, goals, row, other):
+            return float(8 / boids.radius[row])
+        if goals.resting[row] and gap >= 0:
+            return float(0.001 / boids.radius[row])
     return float(1 / boids.radius[row])
 
 

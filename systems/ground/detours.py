@@ -193,6 +193,6 @@ def _find_way(
         straightness = max(dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0)
         speed = boids.max_speed[row] * (0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness)
         speed = min(speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row])
-        goals.carry[row], goals.resting[row] = unit(to_via) * speed, False
+        goals.carry[row], goals.resting[row], goals.at_home[row] = unit(to_via) * speed, False, False
         goals.remaining[row] = length(to_via) + 2 * radius
         goals.stalled[row] *= status == Detour.FOLLOWING

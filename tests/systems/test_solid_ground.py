@@ -111,9 +111,10 @@ def test_a_circle_of_boids_swaps_sides(count, radius, speed, across, step, limit
     assert np.linalg.norm(flock.positions + ring, axis=1).max() < radius
 
 
-def test_mixed_radii_never_overlap(dt):
+@pytest.mark.parametrize("seed", [1, 4])
+def test_mixed_radii_never_overlap_and_all_get_through(seed, dt):
     sim = ef.Simulation()
-    flock, rng = sim.add_flock("a"), np.random.default_rng(1)
+    flock, rng = sim.add_flock("a"), np.random.default_rng(seed)
     starts = np.mgrid[0:400:50, 0:400:50].reshape(2, -1).T
     for start, goal in zip(starts, rng.permutation(starts), strict=True):
         chaser(flock, start, goal, ef.Body(radius=rng.choice([2, 5, 16]), max_speed=rng.uniform(60, 140)))
