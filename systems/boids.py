@@ -30,7 +30,8 @@ class Rows(np.ndarray):
         plain = self.view(np.ndarray)
         if type(index) is not np.ndarray or index.dtype != np.intp or index.ndim != 1 or not len(index):
             return plain[index]
-        plain[[index.min(), index.max()]]  # raises if any is out of range
+        if index.view(np.uintp).max() >= len(plain):  # some are negative, or out of range
+            return plain[index]
         taken = np.empty((len(index), *plain.shape[1:]), plain.dtype)
         in_shares(lambda a, b: plain.take(index[a:b], 0, taken[a:b], "wrap"), len(index), share=100_000)
         return taken

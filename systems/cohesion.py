@@ -13,6 +13,7 @@ from ecsflock.components import (
     Sensed,
     Vectors32,
     braking_speed,
+    in_shares,
     in_stretches,
     kernel,
     length,
@@ -31,7 +32,7 @@ class Cohesion(Behavior):
     def steer(self, boids: Boids) -> Array:
         in_stretches(_toward_flockmates, boids.columns, boids.sensed, boids.scratch)
         if self.store.census.slots:
-            _toward_slot(boids.columns, self.store.table(GoalTable), self.weights, boids.dt, boids.scratch)
+            _pull_to_slots(self, boids)
         return boids.scratch
 
 
@@ -45,8 +46,13 @@ class SlotCohesion(Behavior):
         if not self.store.census.slots:
             return None
         boids.scratch.fill(0)
-        _toward_slot(boids.columns, self.store.table(GoalTable), self.weights, boids.dt, boids.scratch)
+        _pull_to_slots(self, boids)
         return boids.scratch
+
+
+def _pull_to_slots(rule: Behavior, boids: Boids) -> None:
+    goals = rule.store.table(GoalTable)
+    in_shares(_toward_slot, len(boids), boids.columns, goals, rule.weights, boids.dt, boids.scratch, share=5000)
 
 
 @kernel
@@ -57,8 +63,10 @@ def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None
 
 
 @kernel
-def _toward_slot(boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32) -> None:
-    for row in range(len(boids)):
+def _toward_slot(
+    boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
         weight = weights[boids.flock[row]]
         if boids.role[row] == Role.SLOT and weight > 0 and not goals.resting[row]:
             # The weight makes the approach brisker, but never so brisk that it could not stop.

@@ -28,7 +28,7 @@ from ecsflock.components import (
     wrapped,
 )
 
-MOST_CANDIDATES = 768  # past this many, a boid looks at an even sample of those around it
+MOST_CANDIDATES = 544  # past this many, a boid looks at an even sample of those around it
 _THINNESS = 4  # cells along x for each cell's width
 _MOST_STRIPS = 256
 _SAMPLED = 7  # the bounds of a large crowd come from every seventh boid
@@ -97,7 +97,7 @@ def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
 def _plan(space: Space, low: Vector, high: Vector, width: float, most_buckets: int) -> Cells:
     extents = [max(top - bottom, 1e-9) for bottom, top in zip(low, high, strict=True)]
     counts = [max(1, min(int(extent / width + 1e-9), 2**28)) for extent in extents]
-    counts[0] *= _THINNESS
+    counts[0] *= max(1, min(_THINNESS, most_buckets // (2 * math.prod(counts))))  # where there are boids to fill them
     per_cell = tuple(count / extent for count, extent in zip(counts, extents, strict=True))
     last, total = tuple(count - 1.0 for count in counts), math.prod(counts)
     if total <= most_buckets:
@@ -182,6 +182,18 @@ def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, 
 @inline
 def in_strip(grid: Grid, row: int, strip: int) -> Any:
     return grid.strips[row] == strip or strip == ANY_STRIP
+
+
+@inline
+def least(vector: Any) -> Any:
+    return min(vector[0], vector[1], vector[len(vector) - 1])
+
+
+@inline
+def is_plain(grid: Grid, low: Vector, high: Vector) -> Any:
+    """Whether a box crosses no wrapped edge, and its runs hold no boids of other strips. That is nearly always."""
+    space = grid.cells.space
+    return grid.cells.mask < 0 and (not space.wraps or least(lesser(low, space.period - high)) > 0)
 
 
 @inline

@@ -22,7 +22,7 @@ from ecsflock.components import (
     workers_for,
 )
 
-from .grid import Grid, build_grid, find_runs, in_strip, new_runs
+from .grid import Grid, build_grid, find_runs, in_strip, is_plain, new_runs
 
 MOST_PAIRS = 50_000_000
 _AMONG = ("all", "flockmates", "enemies")
@@ -112,18 +112,21 @@ def _find_pairs(
     runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
     for place in range(start, stop):
         row = grid.rows[place]
-        here, count = boids.position[row], 0
+        here, count, room, first = boids.position[row], 0, counts[row] * filling, firsts[row * filling]
+        plain = is_plain(grid, here - radius, here + radius)
         for run in range(find_runs(grid, here - radius, here + radius, runs)[0]):
             for candidate in range(runs[run, 0], runs[run, 1]):
                 other = grid.rows[candidate]
-                offset = shortest(space, boids.position[other] - here)
-                wanted = (dot(offset, offset) <= radius * radius) & (other != row) & in_strip(grid, other, runs[run, 2])
+                offset, wanted = boids.position[other] - here, other != row
+                if not plain:
+                    offset, wanted = shortest(space, offset), wanted & in_strip(grid, other, runs[run, 2])
+                wanted &= dot(offset, offset) <= radius * radius
                 if among:
                     wanted &= (
                         boids.flock[other] == boids.flock[row] if among == 1 else boids.team[other] != boids.team[row]
                     )
-                if filling and count < counts[row]:
-                    j[firsts[row] + count] = other  # overwritten unless wanted: cheaper than a branch
+                if count < room:
+                    j[first + count] = other  # overwritten unless wanted: cheaper than a branch
                 count += wanted
         if not filling:
             counts[row] = count

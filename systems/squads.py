@@ -19,14 +19,9 @@ from ecsflock.components import (
     spread,
 )
 
-from .grid import Grid, find_runs, in_strip, sample_stride
+from .grid import Grid, find_runs, in_strip, is_plain, least, sample_stride
 
 _LONGEST = 4  # cells
-
-
-@inline
-def _least(vector: Any) -> Any:
-    return min(vector[0], vector[1], vector[len(vector) - 1])
 
 
 @inline
@@ -49,7 +44,7 @@ def next_squad(grid: Grid, positions: Vectors, reaches: Floats32, first: int, st
         farthest = filled(origin, _LONGEST * grid.cells.width)
         if space.wraps:
             farthest = lesser(farthest, space.period * 0.5 - reach)
-        if grid.strips[row] != grid.strips[leader] or _least(farthest - abs(offset)) <= 0:
+        if grid.strips[row] != grid.strips[leader] or least(farthest - abs(offset)) <= 0:
             break
         low, high = lesser(low, origin + offset - reach), greater(high, origin + offset + reach)
         here, end = put(here, lane, offset), end + 1
@@ -77,10 +72,10 @@ def gather_candidates(
     found, total = find_runs(grid, low, high, runs)
     stride, count = sample_stride(total), 0
     skip = turn % stride if stride > 1 else 0
-    plain = stride == 1 and grid.cells.mask < 0 and (not space.wraps or _least(lesser(low, space.period - high)) > 0)
+    plain = stride == 1 and is_plain(grid, low, high)
     for run in range(found):
         place, end = runs[run, 0] + skip, runs[run, 1]
-        if plain:  # nearly always: no edge to cross, and no strangers in the run
+        if plain:
             for index in range(end - place):
                 rows[count + index] = row = grid.rows[place + index]
                 copy_offset(offsets, count + index, positions, row, origin)

@@ -11,6 +11,7 @@ from ecsflock.components import (
     Role,
     Store,
     dot,
+    in_shares,
     in_stretches,
     kernel,
     left_of,
@@ -34,7 +35,9 @@ class TurningSystem(System):
         if census.free or census.fixed:
             in_stretches(_face_velocity, store.boids)
         if census.slots or census.targets:
-            _turn(store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt)
+            in_shares(
+                _turn, len(store.boids), store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt, share=5000
+            )
 
 
 @kernel
@@ -47,9 +50,9 @@ def _face_velocity(boids: BoidTable) -> None:
 
 
 @kernel
-def _turn(boids: BoidTable, goals: GoalTable, most: float) -> None:
+def _turn(boids: BoidTable, goals: GoalTable, most: float, start: int, stop: int) -> None:
     cos, sin = math.cos(most), math.sin(most)
-    for row in range(len(boids)):
+    for row in range(start, stop):
         if boids.role[row] < Role.SLOT:
             continue
         heading, wanted, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])

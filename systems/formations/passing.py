@@ -11,6 +11,7 @@ from ecsflock.components import (
     clamp,
     dot,
     filled,
+    in_shares,
     inline,
     inside,
     kernel,
@@ -41,7 +42,8 @@ class PassingSystem(System):
         sizes = (anchors.reach + anchors.spacing)[present]
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
-        _sidestep(anchors, grid, terrain_of(store), present, float(np.max(sizes, initial=0)))
+        largest = float(np.max(sizes, initial=0))
+        in_shares(_sidestep, len(anchors), anchors, grid, terrain_of(store), present, largest, share=200)
 
 
 @inline
@@ -53,9 +55,11 @@ def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
 
 
 @kernel
-def _sidestep(anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float) -> None:
+def _sidestep(
+    anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float, start: int, stop: int
+) -> None:
     runs, space = new_runs(), grid.cells.space
-    for k in range(len(anchors)):
+    for k in range(start, stop):
         center, reach = anchors.center[k], anchors.reach[k] + anchors.spacing[k]
         sidestep, yielding = filled(center, 0.0), 0.0
         to_goal = shortest(space, anchors.goal[k] - center)
@@ -73,6 +77,8 @@ def _sidestep(anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags
                     )
                     closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
                     way, speed = unit(closing), length(closing)
+                    if speed < 0.3 * pace:
+                        continue
                     left = unit(left_of(way))
                     ahead, aside = dot(offset, way), dot(offset, left)
                     front = _extent(anchors, k, way) + _extent(anchors, other, -way)
@@ -81,7 +87,7 @@ def _sidestep(anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags
                     time = max(ahead - front, 0.0) / speed
                     sent_at_it = length(to_goal - offset) < anchors.reach[other] + reach * (not under_way)
                     level = length(offset - way * ahead - left * aside) < anchors.spacing[k]
-                    if overlap <= 0 or ahead < -0.5 * front or speed < 0.3 * pace or sent_at_it or not level:
+                    if overlap <= 0 or ahead < -0.5 * front or sent_at_it or not level:
                         continue
                     room = side * (_extent(anchors, k, side) + anchors.spacing[k])
                     hemmed_in = free_run(terrain, center, room, anchors.radius[k]) < 1

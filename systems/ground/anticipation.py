@@ -80,7 +80,8 @@ class Anticipation(Behavior):
         if not store.census.solid:
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
-        _intend(columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch)
+        arguments = columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch
+        in_shares(_intend, len(boids), *arguments, share=5000)
         grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
         in_shares(_dodge, len(grid.rows), columns, goals, plans, grid, boids.dt, boids.scratch, share=512)
         store.shared[Anticipated] = Anticipated(store.clock.steps, plans)
@@ -96,8 +97,10 @@ def _intend(
     largest: float,
     dt: float,
     out: Vectors32,
+    start: int,
+    stop: int,
 ) -> None:
-    for row in range(len(boids)):
+    for row in range(start, stop):
         velocity = boids.velocity[row]
         radius = boids.radius[row]
         speed = boids.max_speed[row]
