@@ -78,6 +78,7 @@ def flocking(count, dims=2, flocks=1, **options):
             sim.spawn(
                 sim.add_flock(str(index)), positions=positions[index::flocks], velocities=velocities[index::flocks]
             )
+        del positions, velocities  # or the memory row would count them
         yield sim
 
 
