@@ -14,8 +14,9 @@ from .compiled.columns import (
     Vector,
     Vectors,
     Vectors32,
-    copy_offset,
+    copy_offsets,
     on_stack,
+    prefetch,
 )
 from .compiled.geometry import (
     TINY,
@@ -32,7 +33,7 @@ from .compiled.geometry import (
 )
 from .compiled.kernels import compile_kernels, inline, kernel, routine
 from .compiled.table import Table
-from .compiled.threads import in_shares, in_stretches, workers_for
+from .compiled.threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, workers_for
 from .compiled.values import (
     LANES,
     anywhere,
@@ -103,8 +104,11 @@ from .tables import (
 
 __all__ = [
     "EDGES",
+    "HEAVY",
     "LANES",
+    "LIGHT",
     "LONGEST_STEP",
+    "MEDIUM",
     "MOST_BOIDS",
     "MOST_TIME_SCALE",
     "OBSTACLES",
@@ -188,7 +192,7 @@ __all__ = [
     "checks",
     "clamp",
     "compile_kernels",
-    "copy_offset",
+    "copy_offsets",
     "data",
     "direction",
     "dot",
@@ -199,7 +203,6 @@ __all__ = [
     "headings_of",
     "height",
     "in_shares",
-    "in_stretches",
     "inline",
     "inside",
     "kernel",
@@ -209,8 +212,10 @@ __all__ = [
     "lesser",
     "limit",
     "on_stack",
+    "parallel",
     "pick",
     "point_or_entity",
+    "prefetch",
     "put",
     "root",
     "routine",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, in_stretches, kernel, single
+from ecsflock.components import LIGHT, Array, BoidTable, Role, Sensed, Vectors32, parallel, single
 
 from .behavior import Behavior
 from .boids import Boids
@@ -14,13 +14,13 @@ class Alignment(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         if not self.store.census.free:
             return None
-        in_stretches(_match_velocity, boids.columns, boids.sensed, boids.scratch)
+        _match_velocity(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
-@kernel
-def _match_velocity(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _match_velocity(boids: BoidTable, sensed: Sensed, out: Vectors32, rows: range) -> None:
+    for row in rows:
         mates = sensed.count[row]
         difference = sensed.velocity[row] - single(boids.velocity[row]) * mates
         gain = _STRENGTH * boids.max_accel[row] / (boids.max_speed[row] * max(mates, np.float32(1)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
     Array,
     BoidTable,
     Ints32,
@@ -11,9 +12,9 @@ from ecsflock.components import (
     TargetTable,
     Vectors32,
     dot,
-    in_stretches,
     kernel,
     limit,
+    parallel,
     shortest,
     single,
 )
@@ -35,13 +36,13 @@ class Avoidance(Behavior):
         if store.census.targets:
             threat = threat.copy()
             _spare_targets(boids.columns, store.space, store.table(TargetTable), store.rows_by_key, threat)
-        in_stretches(_keep_away, boids.columns, threat, boids.scratch)
+        _keep_away(boids.columns, threat, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
-@kernel
-def _keep_away(boids: BoidTable, threat: Vectors32, out: Vectors32) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _keep_away(boids: BoidTable, threat: Vectors32, out: Vectors32, rows: range) -> None:
+    for row in rows:
         share = np.float32(1) if boids.role[row] == Role.FREE else _WHEN_GUIDED
         out[row] = -limit(threat[row] * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
 

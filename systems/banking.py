@@ -2,7 +2,7 @@
 
 import math
 
-from ecsflock.components import BankTable, BoidTable, Store, dot, in_stretches, kernel, left_of, single, unit
+from ecsflock.components import LIGHT, BankTable, BoidTable, Store, dot, left_of, parallel, single, unit
 
 from .system import Phase, System
 
@@ -15,14 +15,18 @@ class BankingSystem(System):
 
     def run(self, store: Store) -> None:
         if store.dims == 3:
-            in_stretches(
-                _bank, store.boids, store.table(BankTable), store.clock.dt, 1 - math.exp(-store.clock.dt / _ROLL_TIME)
+            _bank(
+                store.boids,
+                store.table(BankTable),
+                store.clock.dt,
+                1 - math.exp(-store.clock.dt / _ROLL_TIME),
+                range(len(store.boids)),
             )
 
 
-@kernel
-def _bank(boids: BoidTable, banks: BankTable, dt: float, rate: float) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _bank(boids: BoidTable, banks: BankTable, dt: float, rate: float, rows: range) -> None:
+    for row in rows:
         velocity, before = single(boids.velocity[row]), banks.velocity[row]
         sideways = dot(velocity - before, unit(left_of(velocity + before))) / (dt * _GRAVITY * boids.max_accel[row])
         wanted = sideways / (1 + 0.55 * abs(sideways))  # nearly its arctangent, and far cheaper

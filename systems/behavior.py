@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
     Array,
     BoidTable,
     Data,
@@ -21,10 +22,9 @@ from ecsflock.components import (
     checks,
     dot,
     esper_tables,
-    in_stretches,
-    kernel,
     length,
     limit,
+    parallel,
 )
 
 from .boids import Boids
@@ -85,9 +85,9 @@ class Behavior(System):
         yields = not self.wakes and (census.slots or census.targets)
         if weight is None or yields or len(mask) or census.by_priority:
             pliancy = store.table(GoalTable).pliancy if yields else _NO_GOALS
-            faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy)
+            faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy, range(len(boids)))
         else:
-            faults = sum(in_stretches(_add_evenly, steering.total, result, weight))
+            faults = _add_evenly(steering.total, result, weight, range(len(boids)))
         if faults:
             self._refuse(result, mask)
         if before is not None:
@@ -149,17 +149,17 @@ def _resolved(store: Store, flocks: Iterable[Flock | str] | Flock | str) -> list
     return [flock if isinstance(flock, Flock) else store.roster[flock] for flock in listed]
 
 
-@kernel
-def _add_evenly(total: Vectors32, result: Vectors32, weight: float) -> int:
+@parallel(LIGHT)
+def _add_evenly(total: Vectors32, result: Vectors32, weight: float, rows: range) -> int:
     """Returns how many results were not finite."""
     faults = np.int32(0)
-    for row in range(len(total)):
+    for row in rows:
         total[row] = after = total[row] + result[row] * weight
         faults = np.int32(faults + (not dot(after, after) < np.inf))
     return int(faults)
 
 
-@kernel
+@parallel(LIGHT // 4)
 def _add_each(
     boids: BoidTable,
     flocks: FlockTable,
@@ -168,9 +168,10 @@ def _add_each(
     weights: Floats32,
     mask: Flags,
     pliancy: Floats32,
+    rows: range,
 ) -> int:
     faults = 0
-    for row in range(len(boids)):
+    for row in rows:
         flock = boids.flock[row]
         if weights[flock] == 0 or (len(mask) and not mask[row]):
             continue

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
+    MEDIUM,
     BoidTable,
     GoalTable,
     Role,
@@ -14,10 +16,9 @@ from ecsflock.components import (
     Vectors32,
     dot,
     filled,
-    in_shares,
     inline,
-    kernel,
     limit,
+    parallel,
 )
 
 from .system import Phase, System
@@ -31,14 +32,14 @@ class BlendSystem(System):
     def run(self, store: Store) -> None:
         boids, census, steering = store.boids, store.census, store.table(SteeringTable).total
         if census.free:
-            in_shares(_accelerate, len(boids), boids, steering, store.clock.dt, share=20_000)
+            _accelerate(boids, steering, store.clock.dt, range(len(boids)))
         if census.slots or census.targets:
-            in_shares(_drive, len(boids), boids, store.table(GoalTable), steering, store.clock.dt)
+            _drive(boids, store.table(GoalTable), steering, store.clock.dt, range(len(boids)))
 
 
-@kernel
-def _accelerate(boids: BoidTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
-    for row in range(start, stop):
+@parallel(LIGHT // 4)
+def _accelerate(boids: BoidTable, steering: Vectors32, dt: float, rows: range) -> None:
+    for row in rows:
         free, velocity = np.float32(boids.role[row] == Role.FREE), boids.velocity[row]
         velocity += filled(velocity, dt) * limit(steering[row], free * boids.max_accel[row] * _JUST_UNDER)
         speed2, most = dot(velocity, velocity), boids.max_speed[row]
@@ -52,9 +53,9 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
     return goals.carry[row] + steering[row] * (boids.max_speed[row] / boids.max_accel[row])
 
 
-@kernel
-def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, start: int, stop: int) -> None:
-    for row in range(start, stop):
+@parallel(MEDIUM)
+def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, rows: range) -> None:
+    for row in rows:
         if boids.role[row] >= Role.SLOT:
             wanted = limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row])
             velocity = boids.velocity[row]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
     Array,
     BankTable,
     BoidTable,
@@ -33,7 +34,11 @@ class Rows(np.ndarray):
         if index.view(np.uintp).max() >= len(plain):  # some are negative, or out of range
             return plain[index]
         taken = np.empty((len(index), *plain.shape[1:]), plain.dtype)
-        in_shares(lambda a, b: plain.take(index[a:b], 0, taken[a:b], "wrap"), len(index), share=100_000)
+
+        def take(part: range) -> None:
+            plain.take(index[part.start : part.stop], 0, taken[part.start : part.stop], "wrap")
+
+        in_shares(take, range(len(index)), LIGHT)
         return taken
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
+    MEDIUM,
     Array,
     BoidTable,
     Floats32,
@@ -13,10 +15,8 @@ from ecsflock.components import (
     Sensed,
     Vectors32,
     braking_speed,
-    in_shares,
-    in_stretches,
-    kernel,
     length,
+    parallel,
     unit,
 )
 
@@ -30,7 +30,7 @@ class Cohesion(Behavior):
     wakes = True  # a member that has been pushed off its slot goes back
 
     def steer(self, boids: Boids) -> Array:
-        in_stretches(_toward_flockmates, boids.columns, boids.sensed, boids.scratch)
+        _toward_flockmates(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
         if self.store.census.slots:
             _pull_to_slots(self, boids)
         return boids.scratch
@@ -52,21 +52,19 @@ class SlotCohesion(Behavior):
 
 def _pull_to_slots(rule: Behavior, boids: Boids) -> None:
     goals = rule.store.table(GoalTable)
-    in_shares(_toward_slot, len(boids), boids.columns, goals, rule.weights, boids.dt, boids.scratch, share=5000)
+    _toward_slot(boids.columns, goals, rule.weights, boids.dt, boids.scratch, range(len(boids)))
 
 
-@kernel
-def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32, rows: range) -> None:
+    for row in rows:
         gain = _STRENGTH * boids.max_accel[row] / (boids.perception_radius[row] * max(sensed.count[row], np.float32(1)))
         out[row] = sensed.offset[row] * (gain if boids.role[row] == Role.FREE else np.float32(0))
 
 
-@kernel
-def _toward_slot(
-    boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
+@parallel(MEDIUM)
+def _toward_slot(boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32, rows: range) -> None:
+    for row in rows:
         weight = weights[boids.flock[row]]
         if boids.role[row] == Role.SLOT and weight > 0 and not goals.resting[row]:
             # The weight makes the approach brisker, but never so brisk that it could not stop.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, in_stretches, kernel, single
+from ecsflock.components import LIGHT, Array, BoidTable, Role, Vectors32, dot, parallel, single
 
 from .behavior import Behavior
 from .boids import Boids
@@ -15,13 +15,13 @@ class Cruise(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         if not self.store.census.free:
             return None
-        in_stretches(_keep_speed, boids.columns, boids.scratch)
+        _keep_speed(boids.columns, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
-@kernel
-def _keep_speed(boids: BoidTable, out: Vectors32) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _keep_speed(boids: BoidTable, out: Vectors32, rows: range) -> None:
+    for row in rows:
         heading = boids.heading[row]
         shortfall = _CRUISING - dot(single(boids.velocity[row]), heading) / boids.max_speed[row]
         push = _STRENGTH * boids.max_accel[row] * shortfall

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
     BoidTable,
     Role,
     Space,
@@ -11,12 +12,11 @@ from ecsflock.components import (
     Vectors32,
     dot,
     greater,
-    in_stretches,
     inside,
-    kernel,
     left_of,
     length,
     lesser,
+    parallel,
     single,
     unit,
     wrapped,
@@ -32,12 +32,14 @@ class ContainmentSystem(System):
 
     def run(self, store: Store) -> None:
         if store.space.contains and store.census.free:
-            in_stretches(_turn_back, store.boids, store.space, store.table(SteeringTable).total, store.clock.dt)
+            _turn_back(
+                store.boids, store.space, store.table(SteeringTable).total, store.clock.dt, range(len(store.boids))
+            )
 
 
-@kernel
-def _turn_back(boids: BoidTable, space: Space, steering: Vectors32, dt: float) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _turn_back(boids: BoidTable, space: Space, steering: Vectors32, dt: float, rows: range) -> None:
+    for row in rows:
         speed, accel, here = boids.max_speed[row], boids.max_accel[row], boids.position[row]
         margin = lesser(space.size * 0.4, 2.5 * speed * speed / accel + boids.radius[row] + speed * dt)
         depth = single((greater(margin - here, 0.0) - greater(here + margin - space.size, 0.0)) / margin)
@@ -56,23 +58,23 @@ class EdgeSystem(System):
 
     def run(self, store: Store) -> None:
         if store.space.wraps:
-            in_stretches(_wrap, store.boids, store.space)
+            _wrap(store.boids, store.space, range(len(store.boids)))
         elif store.space.contains:
-            in_stretches(_hold, store.boids, store.space)
+            _hold(store.boids, store.space, range(len(store.boids)))
 
 
-@kernel
-def _wrap(boids: BoidTable, space: Space) -> None:
+@parallel(LIGHT)
+def _wrap(boids: BoidTable, space: Space, rows: range) -> None:
     just_inside = space.size * (1 - 2e-16)
-    for row in range(len(boids)):
+    for row in rows:
         here = boids.position[row]
         there = lesser(greater(wrapped(space, here), 0.0), just_inside)
         boids.position[row] = here if boids.role[row] == Role.FIXED else there
 
 
-@kernel
-def _hold(boids: BoidTable, space: Space) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _hold(boids: BoidTable, space: Space, rows: range) -> None:
+    for row in rows:
         there = inside(space, boids.position[row], 0.0)
         push = there - boids.position[row]
         if dot(push, push) > 0 and boids.role[row] != Role.FIXED:

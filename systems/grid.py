@@ -2,8 +2,8 @@
 
 Boids are counting-sorted by cell. Cells along x are thin and consecutive, so the boids near a point
 are a few unbroken runs of the sorted order, one for each strip along x. If the boids span more cells
-than we care to store, strips are laid round a ring of buckets and may share them; each boid's strip
-number then tells them apart.
+than we care to store, strips are laid round a ring of buckets and may share them; each boid's position
+then tells them apart.
 """
 
 import math
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecsflock.components import (
+    LANES,
     Array,
     Flags,
     Ints32,
@@ -29,6 +30,7 @@ from ecsflock.components import (
 )
 
 MOST_CANDIDATES = 544  # past this many, a boid looks at an even sample of those around it
+_LARGEST_SAMPLE = 384
 _THINNESS = 4  # cells along x for each cell's width
 _MOST_STRIPS = 256
 _SAMPLED = 7  # the bounds of a large crowd come from every seventh boid
@@ -57,7 +59,7 @@ class Grid(NamedTuple):
     cells: Cells
     starts: Ints32  # by bucket: where its boids begin in the sorted order
     rows: Ints32  # the boids' rows, in sorted order
-    strips: Ints32  # by row
+    points: Vectors  # their wrapped positions in that order, and then LANES more, so that a register can overshoot
 
 
 def build_grid(space: Space, positions: Array, width: float, include: Array = _EVERYONE) -> Grid:
@@ -71,7 +73,8 @@ def build_grid(space: Space, positions: Array, width: float, include: Array = _E
         margin = 0.05 * (trimmed[1] - trimmed[0]) + 2 * width
         low, high = _bounds_in_cells(np.array([trimmed[0] - margin, trimmed[1] + margin]), width)
         cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
-    grid = Grid(cells, np.zeros(cells.buckets + 3, np.int32), np.empty(count, np.int32), np.empty(count, np.int32))
+    starts, points = np.zeros(cells.buckets + 3, np.int32), np.empty((count + LANES, space.dims))
+    grid = Grid(cells, starts, np.empty(count, np.int32), points)
     included = _sort(positions, include, grid, np.empty(count, np.int32))
     return grid if included == count else grid._replace(rows=grid.rows[:included])
 
@@ -86,9 +89,8 @@ def _bounds_in_cells(positions: Array, width: float) -> tuple[Vector, Vector]:
 def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
     if len(positions):
         low = high = positions[0]
-        for row in range(
-            0, len(positions), 1 if len(positions) < 4096 else _SAMPLED
-        ):  # any left out join the edge cells
+        stride = 1 if len(positions) < 4096 else _SAMPLED  # any left out join the edge cells
+        for row in range(0, len(positions), stride):
             low, high = lesser(low, positions[row]), greater(high, positions[row])
         corners[0], corners[1] = floored(low / width) * width, (floored(high / width) + 1.0) * width
 
@@ -112,15 +114,18 @@ def _strip(y: Any, z: Any) -> Any:
     return np.int32((y + z * 46337) & 0x7FFFFFFF)
 
 
+@inline
+def _cell_of(cells: Cells, point: Vector) -> Any:
+    cell = lesser(greater((point - cells.origin) * cells.per_cell, 0.0), cells.last)
+    return np.int32(cell[0]), np.int32(cell[1]), np.int32(height(cell))
+
+
 @kernel
 def _sort(positions: Vectors, include: Flags, grid: Grid, bucket_of: Ints32) -> int:
     cells, starts = grid.cells, grid.starts
     for row in range(len(positions)):  # alone in its loop, and in 32 bits, so that it vectorizes
-        cell = (wrapped(cells.space, positions[row]) - cells.origin) * cells.per_cell
-        cell = lesser(greater(cell, 0.0), cells.last)
-        x, y, z = np.int32(cell[0]), np.int32(cell[1]), np.int32(height(cell))
+        x, y, z = _cell_of(cells, wrapped(cells.space, positions[row]))
         bucket_of[row] = (x + y * cells.y_stride + z * cells.z_stride) & cells.mask
-        grid.strips[row] = _strip(y, z)
     for row in range(len(include)):
         bucket_of[row] = bucket_of[row] if include[row] else cells.buckets
     for row in range(len(positions)):
@@ -132,6 +137,9 @@ def _sort(positions: Vectors, include: Flags, grid: Grid, bucket_of: Ints32) -> 
     for row in range(len(positions)):
         place = starts[bucket_of[row] + 1]
         grid.rows[place], starts[bucket_of[row] + 1] = row, place + 1
+        grid.points[place] = wrapped(cells.space, positions[row])
+    for place in range(len(positions), len(grid.points)):
+        grid.points[place] = cells.origin
     return int(starts[cells.buckets])
 
 
@@ -180,8 +188,11 @@ def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, 
 
 
 @inline
-def in_strip(grid: Grid, row: int, strip: int) -> Any:
-    return grid.strips[row] == strip or strip == ANY_STRIP
+def in_strip(grid: Grid, place: int, strip: int) -> Any:
+    if grid.cells.mask < 0 or strip == ANY_STRIP:
+        return True
+    _, y, z = _cell_of(grid.cells, grid.points[place])
+    return _strip(y, z) == strip
 
 
 @inline
@@ -198,4 +209,4 @@ def is_plain(grid: Grid, low: Vector, high: Vector) -> Any:
 
 @inline
 def sample_stride(candidates: int) -> int:
-    return 1 if candidates <= MOST_CANDIDATES else -(-candidates // MOST_CANDIDATES)
+    return 1 if candidates <= MOST_CANDIDATES else -(-candidates // _LARGEST_SAMPLE)

@@ -1,6 +1,6 @@
 """Moving each boid by its velocity."""
 
-from ecsflock.components import BoidTable, Role, Store, in_stretches, kernel
+from ecsflock.components import LIGHT, BoidTable, Role, Store, parallel
 
 from .system import Phase, System
 
@@ -9,10 +9,10 @@ class IntegrationSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        in_stretches(_advance, store.boids, store.clock.dt)
+        _advance(store.boids, store.clock.dt, range(len(store.boids)))
 
 
-@kernel
-def _advance(boids: BoidTable, dt: float) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _advance(boids: BoidTable, dt: float, rows: range) -> None:
+    for row in rows:
         boids.position[row] += boids.velocity[row] * (0.0 if boids.role[row] == Role.FIXED else dt)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
+    LIGHT,
     Array,
     BoidTable,
     Floats,
@@ -16,8 +18,8 @@ from ecsflock.components import (
     Vectors,
     checks,
     dot,
-    in_shares,
     kernel,
+    parallel,
     shortest,
     workers_for,
 )
@@ -44,7 +46,7 @@ class Pairs:
     def offset(self) -> Array:
         """From i to j."""
         offsets = np.empty((len(self), self._space.dims))
-        in_shares(_offsets, len(self), self._space, self.positions, self.i, self.j, offsets)
+        _offsets(self._space, self.positions, self.i, self.j, offsets, range(len(self)))
         return checks.read_only(offsets)
 
     @cached_property
@@ -70,9 +72,9 @@ class Pairs:
         return totals
 
 
-@kernel
-def _offsets(space: Space, positions: Vectors, i: Ints, j: Ints, out: Vectors, start: int, stop: int) -> None:
-    for pair in range(start, stop):
+@parallel(LIGHT)
+def _offsets(space: Space, positions: Vectors, i: Ints, j: Ints, out: Vectors, pairs: range) -> None:
+    for pair in pairs:
         out[pair] = shortest(space, positions[j[pair]] - positions[i[pair]])
 
 
@@ -92,7 +94,7 @@ def pairs_within(store: Store, radius: float, among: str, include: Array | None 
     boids, kind = store.boids, _AMONG.index(checks.one_of(among, _AMONG, "kind of neighbor"))
     grid = build_grid(store.space, boids.position, radius, *(() if include is None else (include,)))
     counts, total = np.zeros(len(boids), np.int64), np.zeros(1, np.int64)
-    in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, total, _NO_ROOM)
+    _find_pairs(boids, grid, radius, kind, counts, total, _NO_ROOM, range(len(grid.rows)))
     if counts.sum() > MOST_PAIRS:
         raise ValueError(
             f"neighbors({radius:g}) would make more than {MOST_PAIRS:,} pairs; "
@@ -100,26 +102,26 @@ def pairs_within(store: Store, radius: float, among: str, include: Array | None 
         )
     j = np.empty(counts.sum(), np.int64)
     if len(j):
-        in_shares(_find_pairs, len(grid.rows), boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j)
+        _find_pairs(boids, grid, radius, kind, counts, np.cumsum(counts) - counts, j, range(len(grid.rows)))
     return Pairs(store, counts, j)
 
 
-@kernel
+@parallel(HEAVY)
 def _find_pairs(
-    boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, start: int, stop: int
+    boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, places: range
 ) -> None:
     """With no room in `j`, count each boid's pairs, keeping a rough total in `firsts[0]`. With room, list them."""
     runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
-    for place in range(start, stop):
+    for place in places:
         row = grid.rows[place]
-        here, count, room, first = boids.position[row], 0, counts[row] * filling, firsts[row * filling]
+        here, count, room, first = grid.points[place], 0, counts[row] * filling, firsts[row * filling]
         plain = is_plain(grid, here - radius, here + radius)
         for run in range(find_runs(grid, here - radius, here + radius, runs)[0]):
             for candidate in range(runs[run, 0], runs[run, 1]):
                 other = grid.rows[candidate]
-                offset, wanted = boids.position[other] - here, other != row
+                offset, wanted = grid.points[candidate] - here, other != row
                 if not plain:
-                    offset, wanted = shortest(space, offset), wanted & in_strip(grid, other, runs[run, 2])
+                    offset, wanted = shortest(space, offset), wanted & in_strip(grid, candidate, runs[run, 2])
                 wanted &= dot(offset, offset) <= radius * radius
                 if among:
                     wanted &= (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Role, Sensed, Vectors32, in_stretches, kernel, limit
+from ecsflock.components import LIGHT, Array, BoidTable, Role, Sensed, Vectors32, limit, parallel
 
 from .behavior import Behavior
 from .boids import Boids
@@ -14,12 +14,12 @@ _WHEN_GUIDED = np.float32(0.05)  # a slot or a Target matters more, and solid bo
 
 class Separation(Behavior):
     def steer(self, boids: Boids) -> Array:
-        in_stretches(_push_away, boids.columns, boids.sensed, boids.scratch)
+        _push_away(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
-@kernel
-def _push_away(boids: BoidTable, sensed: Sensed, out: Vectors32) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _push_away(boids: BoidTable, sensed: Sensed, out: Vectors32, rows: range) -> None:
+    for row in rows:
         share = np.float32(1) if boids.role[row] == Role.FREE else _WHEN_GUIDED
         out[row] = -limit(sensed.crowding[row] * _STRENGTH, _MOST) * (boids.max_accel[row] * share)

@@ -1,89 +1,143 @@
 """Walking the grid eight boids at a time, so that each candidate neighbor is shown to all eight in one instruction."""
 
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ecsflock.components import (
     LANES,
     Array,
     Floats32,
     Ints32,
-    Vectors,
+    Vector,
     Vectors32,
-    copy_offset,
+    anywhere,
+    copy_offsets,
+    dot,
     filled,
     greater,
     inline,
     lesser,
+    on_stack,
     put,
     shortest,
+    single,
     spread,
+    vector,
 )
 
-from .grid import Grid, find_runs, in_strip, is_plain, least, sample_stride
+from .grid import Grid, find_runs, in_strip, is_plain, least, new_runs, sample_stride
 
 _LONGEST = 4  # cells
 
 
-@inline
-def next_squad(grid: Grid, positions: Vectors, reaches: Floats32, first: int, stop: int) -> Any:
-    """Take up to eight boids that stand together, from `first` in the sorted order.
+class Squad(NamedTuple):
+    """Up to eight boids that stand together, one to a lane, and next to each other in the grid's order.
 
-    Returns where the squad stops, its offsets from its first boid as lanes, and the corners of a box round
-    all that it can reach. The offsets are small enough for float32, and in a wrapped world the image of
-    another boid that is nearest to the first is right for all.
+    Offsets from the first are small enough for float32, and in a wrapped world the image of another boid
+    that is nearest to the first is right for all.
     """
-    space, leader = grid.cells.space, grid.rows[first]
-    origin = positions[leader]
-    low, high = origin - reaches[leader], origin + reaches[leader]
-    here, end = spread(filled(origin, 0.0)), first + 1
+
+    start: int
+    stop: int
+    here: Any  # each one's offset from the first
+    reach2: Any  # the square of how far each looks; zero in a spare lane
+    low: Any  # the corners of a box round all that they can reach
+    high: Any
+
+
+class Candidates(NamedTuple):
+    """Room for the boids in a squad's box, and for a list of those that some member can reach."""
+
+    runs: Array
+    places: Ints32  # in the grid's order
+    offsets: Vectors32  # from the squad's first boid
+    reached: Ints32  # indices into those two
+    distances2: Any  # for each one reached, from each member
+
+
+@inline
+def new_candidates(grid: Grid) -> Candidates:
+    index, offset = np.int32(0), single(grid.cells.origin)
+    return Candidates(new_runs(), on_stack(index), on_stack(offset), on_stack(index), on_stack(spread(0.0)))
+
+
+@inline
+def member(grid: Grid, squad: Squad, lane: int) -> Any:
+    """The row of the boid in a lane. Spare lanes repeat the last."""
+    return grid.rows[min(squad.start + lane, squad.stop - 1)]
+
+
+@inline
+def candidate(grid: Grid, squad: Squad, found: Candidates, index: int) -> Any:
+    """The row of a boid that `gather` has listed, and its offset from each member."""
+    return grid.rows[found.places[found.reached[index]]], found.offsets[found.reached[index]] - squad.here
+
+
+@inline
+def next_squad(grid: Grid, reaches: Floats32, start: int, stop: int) -> Squad:
+    space, leader = grid.cells.space, grid.rows[start]
+    origin = grid.points[start]
+    here, reach, end = spread(filled(origin, 0.0)), put(spread(0.0), 0, reaches[leader]), start + 1
+    farthest = vector(origin, (_LONGEST, 1.1, 1.1)) * grid.cells.width
+    low, high = filled(origin, -reaches[leader]), filled(origin, reaches[leader])
     for lane in range(1, LANES):
         if end == stop:
             break
         row = grid.rows[end]
-        offset, reach = shortest(space, positions[row] - origin), reaches[row]
-        farthest = filled(origin, _LONGEST * grid.cells.width)
-        if space.wraps:
-            farthest = lesser(farthest, space.period * 0.5 - reach)
-        if grid.strips[row] != grid.strips[leader] or least(farthest - abs(offset)) <= 0:
+        offset = grid.points[end] - origin
+        room = lesser(farthest, space.period * 0.5 - reaches[row]) if space.wraps else farthest
+        if least(room - abs(offset)) <= 0:
             break
-        low, high = lesser(low, origin + offset - reach), greater(high, origin + offset + reach)
-        here, end = put(here, lane, offset), end + 1
-    return end, here, low, high
+        low, high = lesser(low, offset - reaches[row]), greater(high, offset + reaches[row])
+        here, reach, end = put(here, lane, offset), put(reach, lane, reaches[row]), end + 1
+    return Squad(start, end, here, reach * reach, origin + low, origin + high)
 
 
 @inline
-def gather_candidates(
-    grid: Grid,
-    positions: Vectors,
-    first: int,
-    low: Any,
-    high: Any,
-    turn: int,
-    runs: Array,
-    rows: Ints32,
-    offsets: Vectors32,
-) -> tuple[int, int]:
-    """List the boids in a squad's box, with their offsets from its first boid.
+def gather(grid: Grid, squad: Squad, turn: int, found: Candidates) -> tuple[int, int]:
+    """List the boids within a squad's reach, its own among them.
 
     Returns how many were listed, and how many each stands for: more than one if there were too many,
     and then `turn` says which are taken.
     """
-    space, origin = grid.cells.space, positions[grid.rows[first]]
-    found, total = find_runs(grid, low, high, runs)
-    stride, count = sample_stride(total), 0
-    skip = turn % stride if stride > 1 else 0
-    plain = stride == 1 and is_plain(grid, low, high)
-    for run in range(found):
-        place, end = runs[run, 0] + skip, runs[run, 1]
-        if plain:
-            for index in range(end - place):
-                rows[count + index] = row = grid.rows[place + index]
-                copy_offset(offsets, count + index, positions, row, origin)
-            count += end - place
-            continue
-        while place < end:
-            rows[count] = row = grid.rows[place]
-            offsets[count] = shortest(space, positions[row] - origin)
-            count, place = count + in_strip(grid, row, runs[run, 2]), place + stride
-        skip = place - end
+    runs, total = find_runs(grid, squad.low, squad.high, found.runs)
+    origin, stride = grid.points[squad.start], sample_stride(total)
+    if stride > 1 or grid.cells.mask >= 0:
+        total = _copy_some(grid, origin, runs, turn % stride, stride, found)
+    elif is_plain(grid, squad.low, squad.high):
+        _copy_all(grid, origin, runs, None, found)
+    else:
+        _copy_all(grid, origin, runs, (grid.cells.space.period, grid.cells.space.per_period), found)
+    count = 0
+    for index in range(total):  # a miss is overwritten: cheaper than a branch
+        offset = found.offsets[index] - squad.here
+        distance2 = dot(offset, offset)
+        found.reached[count], found.distances2[count] = index, distance2
+        count += anywhere(distance2 < squad.reach2)
     return count, stride
+
+
+@inline
+def _copy_all(grid: Grid, origin: Vector, runs: int, wrap: Any, found: Candidates) -> None:
+    count = 0
+    for run in range(runs):
+        place, stop = found.runs[run, 0], found.runs[run, 1]
+        while place < stop:
+            copy_offsets(found.offsets, count, grid.points, place, origin, wrap)
+            for lane in range(LANES):
+                found.places[count + lane] = place + lane
+            count, place = count + LANES, place + LANES
+        count -= place - stop
+
+
+@inline
+def _copy_some(grid: Grid, origin: Vector, runs: int, skip: int, stride: int, found: Candidates) -> int:
+    count = 0
+    for run in range(runs):
+        place, stop = found.runs[run, 0] + skip, found.runs[run, 1]
+        while place < stop:
+            found.places[count], found.offsets[count] = place, shortest(grid.cells.space, grid.points[place] - origin)
+            count, place = count + in_strip(grid, place, found.runs[run, 2]), place + stride
+        skip = place - stop
+    return count

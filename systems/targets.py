@@ -4,6 +4,7 @@ import esper
 import numpy as np
 
 from ecsflock.components import (
+    MEDIUM,
     BoidTable,
     Flags,
     GoalTable,
@@ -19,6 +20,7 @@ from ecsflock.components import (
     inside,
     kernel,
     length,
+    parallel,
     shortest,
     unit,
 )
@@ -36,7 +38,8 @@ class TargetSystem(System):
         strangers = np.zeros(len(boids), bool)
         if _track_boids(boids, targets, store.rows_by_key, strangers):
             _track_others(store, targets, np.flatnonzero(strangers))
-        _head_for_targets(boids, targets, store.table(GoalTable), store.space, store.rows_by_key, store.clock.dt)
+        goals = store.table(GoalTable)
+        _head_for_targets(boids, targets, goals, store.space, store.rows_by_key, store.clock.dt, range(len(boids)))
 
 
 @kernel
@@ -67,11 +70,11 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
         targets.announced[chasers] = Outcome.ARRIVED  # so that stopping now is not announced
 
 
-@kernel
+@parallel(MEDIUM)
 def _head_for_targets(
-    boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, row_of: Ints32, dt: float
+    boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, row_of: Ints32, dt: float, rows: range
 ) -> None:
-    for row in range(len(boids)):
+    for row in rows:
         if boids.role[row] != Role.TARGET:
             continue
         stop_within, prey = targets.stop_within[row], row_of[targets.key[row]]

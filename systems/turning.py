@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from ecsflock.components import (
+    LIGHT,
+    MEDIUM,
     TINY,
     BoidTable,
     GoalTable,
     Role,
     Store,
     dot,
-    in_shares,
-    in_stretches,
-    kernel,
     left_of,
     length,
+    parallel,
     single,
     unit,
 )
@@ -33,26 +33,24 @@ class TurningSystem(System):
     def run(self, store: Store) -> None:
         census = store.census
         if census.free or census.fixed:
-            in_stretches(_face_velocity, store.boids)
+            _face_velocity(store.boids, range(len(store.boids)))
         if census.slots or census.targets:
-            in_shares(
-                _turn, len(store.boids), store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt, share=5000
-            )
+            _turn(store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt, range(len(store.boids)))
 
 
-@kernel
-def _face_velocity(boids: BoidTable) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _face_velocity(boids: BoidTable, rows: range) -> None:
+    for row in rows:
         velocity, before = single(boids.velocity[row]), boids.heading[row]
         speed = length(velocity)
         after = velocity * (np.float32(1) / (speed + TINY))
         boids.heading[row] = after if (speed > np.float32(1e-12)) & (boids.role[row] < Role.SLOT) else before
 
 
-@kernel
-def _turn(boids: BoidTable, goals: GoalTable, most: float, start: int, stop: int) -> None:
+@parallel(MEDIUM)
+def _turn(boids: BoidTable, goals: GoalTable, most: float, rows: range) -> None:
     cos, sin = math.cos(most), math.sin(most)
-    for row in range(start, stop):
+    for row in rows:
         if boids.role[row] < Role.SLOT:
             continue
         heading, wanted, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])

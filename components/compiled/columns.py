@@ -15,7 +15,7 @@ from numba.core.imputils import lower_builtin
 from numba.extending import NativeValue, models, register_model, type_callable, unbox
 from numpy.typing import NDArray
 
-from .values import VectorType, compiled_only, define
+from .values import LANES, VectorType, compiled_only, define, intrinsic
 
 
 class Layout(NamedTuple):
@@ -136,20 +136,52 @@ def _emit_on_stack(context: Any, builder: Any, signature: Any, values: Any) -> A
 define(on_stack, 1, ColumnType, _emit_on_stack)
 
 
-# (out, index, column, row, origin): `out[index] = column[row] - origin`, from float64 to float32. The same as
-# writing that out, but with a whole vector to an instruction, which LLVM does not find by itself.
-copy_offset = compiled_only("copy_offset")
-type_callable(copy_offset)(lambda _: lambda out, index, column, row, origin: types.none)
+# (out, index, column, row, origin, wrap): `out[index] = column[row] - origin` and the same for the next seven, from
+# float64 to float32. `wrap` is None, or a period and its inverse, to take the offsets the short way. The same as
+# writing that out, but with whole registers, which LLVM does not find by itself.
+copy_offsets = compiled_only("copy_offsets")
+type_callable(copy_offsets)(lambda _: lambda out, index, column, row, origin, wrap: types.none)
 
 
-@lower_builtin(copy_offset, ColumnType, types.Integer, ColumnType, types.Integer, VectorType)
-def _copy_offset(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lower_builtin(copy_offsets, ColumnType, types.Integer, ColumnType, types.Integer, VectorType, types.Any)
+def _copy_offsets(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     dims = signature.args[4].dims
-    wide, narrow = ir.VectorType(ir.DoubleType(), dims), ir.VectorType(ir.FloatType(), dims)
-    origin = wide(None)
-    for axis, part in enumerate(cgutils.unpack_tuple(builder, values[4], dims)):
-        origin = builder.insert_element(origin, part, ir.IntType(32)(axis))
-    to, source = (_address(context, builder, signature.args[at : at + 2], values[at : at + 2]) for at in (0, 2))
-    offset = builder.fsub(builder.load(builder.bitcast(source, wide.as_pointer()), align=8), origin)
-    builder.store(builder.fptrunc(offset, narrow), builder.bitcast(to, narrow.as_pointer()), align=4)
+    wide, narrow = (ir.VectorType(number, LANES * dims) for number in (ir.DoubleType(), ir.FloatType()))
+
+    def repeated(vector: Any) -> Any:
+        register = wide(None)
+        for place, part in enumerate(cgutils.unpack_tuple(builder, vector, dims) * LANES):
+            register = builder.insert_element(register, part, ir.IntType(32)(place))
+        return register
+
+    def address(column: int, kind: Any) -> Any:
+        row = context.cast(builder, values[column + 1], signature.args[column + 1], types.intp)
+        kinds = signature.args[column], types.intp
+        _address(context, builder, kinds, (values[column], builder.add(row, row.type(LANES - 1))))  # a bounds check
+        return builder.bitcast(_address(context, builder, kinds, (values[column], row)), kind.as_pointer())
+
+    offsets = builder.fsub(builder.load(address(2, wide), align=8), repeated(values[4]))
+    if signature.args[5] != types.none:
+        period, per_period = map(repeated, cgutils.unpack_tuple(builder, values[5], 2))
+        turns = intrinsic("rint")(builder, builder.fmul(offsets, per_period))
+        offsets = builder.fsub(offsets, builder.fmul(turns, period))
+    builder.store(builder.fptrunc(offsets, narrow), address(0, narrow), align=4)
     return context.get_dummy_value()
+
+
+prefetch = compiled_only("prefetch")  # (column, row): start fetching a row that will be written soon
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address, number = (
+        builder.bitcast(_address(context, builder, signature.args, values), cgutils.voidptr_t),
+        ir.IntType(32),
+    )
+    kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(number, (1, 3, 1))]
+    )
+    return context.get_dummy_value()
+
+
+define(prefetch, 2, lambda column, row: types.none, _emit_prefetch)

@@ -1,6 +1,5 @@
 """The decorators that compile kernels, and the one call that compiles them all before play."""
 
-import contextlib
 import sys
 import time
 import zlib
@@ -9,6 +8,7 @@ from enum import EnumType
 from functools import cache, wraps
 from numbers import Number
 from pathlib import Path
+from pickle import UnpicklingError
 from types import FunctionType
 from typing import Any, TypeVar, cast, get_type_hints
 
@@ -16,12 +16,14 @@ from numba import config, njit, types
 from numba.extending import is_jitted
 
 from .columns import Layout
+from .ranges import RangeType
 from .table import Table, TableType
 from .values import VectorType
 
 F = TypeVar("F", bound=Callable[..., Any])
-_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+_PLAIN = {float: types.float64, int: types.int64, bool: types.boolean, range: RangeType()}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CACHE_FAULTS = (RuntimeError, OSError, EOFError, UnpicklingError)  # no folder, a full disk, a file cut short
 _PATIENCE = 1.0  # seconds of compiling before we say why play has not begun
 _loaders: list[Callable[[int], Any]] = []
 
@@ -47,11 +49,13 @@ def kernel(function: F) -> F:
     def load(dims: int) -> Any:
         copy = FunctionType(function.__code__, function.__globals__)
         copy.__qualname__ = f"{function.__name__}_{dims}d_{_stamp(function):08x}"
-        dispatcher = njit(nogil=True, **_OPTIONS)(copy)
-        with contextlib.suppress(RuntimeError):  # no folder to write to: compile on each start
-            dispatcher.enable_caching()
+        signature = tuple(_numba_type(hint, dims) for hint in hints)
+        try:
+            dispatcher = njit(signature, cache=True, nogil=True, **_OPTIONS)(copy)
+        except _CACHE_FAULTS:
+            dispatcher = njit(signature, nogil=True, **_OPTIONS)(copy)
         # Calling the entry point skips numba's typing of the arguments, which would cost more than a small step.
-        return dispatcher, dispatcher.compile(tuple(_numba_type(hint, dims) for hint in hints))
+        return dispatcher, dispatcher.get_overload(signature)
 
     @wraps(function)
     def call_on_array(*arguments: Any) -> Any:
@@ -68,6 +72,8 @@ def kernel(function: F) -> F:
 @cache
 def compile_kernels(dims: int) -> None:
     """Compile every kernel, or load it from the cache, so that no frame waits for the compiler."""
+    if config.DISABLE_JIT:
+        raise RuntimeError("ecsflock's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
     start, told = time.perf_counter(), False
     for done, load in enumerate(_loaders, 1):
         compiled = load(dims)[0].stats.cache_misses
@@ -79,8 +85,8 @@ def compile_kernels(dims: int) -> None:
 
 
 def _numba_type(hint: Any, dims: int) -> Any:
-    if hint in _SCALARS:
-        return _SCALARS[hint]
+    if hint in _PLAIN:
+        return _PLAIN[hint]
     if hasattr(hint, "__metadata__"):
         layout = hint.__metadata__[0]
         return layout.numba_type(dims) if isinstance(layout, Layout) else VectorType(dims, types.float64)

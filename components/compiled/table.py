@@ -1,6 +1,6 @@
 """A table: named columns of one length, which a kernel takes as a single argument."""
 
-from typing import Any, ClassVar, NamedTuple, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -11,12 +11,6 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, lower_getattr_generic, models, register_model, type_callable, unbox
 
 from .columns import Array, ColumnType, Layout, make_column
-
-
-class Stretch(NamedTuple):
-    address: int
-    dims: int
-    header: Array  # kept alive for the address
 
 
 class Table:
@@ -33,21 +27,12 @@ class Table:
         self.dims = dims
         self.buffers = {name: layout.zeros(0, dims) for name, layout in self.layouts.items()}
         self._header = np.zeros(1 + len(self.buffers), np.int64)  # the row count, then each column's address
-        self._strides = np.array(
-            [0, *(buffer.itemsize * dims ** (buffer.ndim - 1) for buffer in self.buffers.values())]
-        )
         self.address: int = self._header.ctypes.data
         self._rows = self._capacity = 0
         self.resize(rows)
 
     def __len__(self) -> int:
         return self._rows
-
-    def __getitem__(self, rows: slice) -> "Stretch":
-        """Some of its rows, which a kernel can take in its place."""
-        header = self._header + rows.start * self._strides
-        header[0] = rows.stop - rows.start
-        return Stretch(header.ctypes.data, self.dims, header)
 
     def columns(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in self.layouts}

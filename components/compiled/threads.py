@@ -7,16 +7,16 @@ survive a fork, sleep while there is no work, and need no second, serial copy of
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any
+from functools import cache, wraps
+from typing import Any, cast
 
-import numpy as np
 from numba import config
 
-from .table import Table
+from .kernels import F, kernel
 
-_MOST_SHARES = 32
-_STRETCH = 40_000  # rows
+# How many rows are worth a thread's while, by the work that each takes.
+LIGHT, MEDIUM, HEAVY = 80_000, 4000, 1000
+_MOST_SHARES = 16
 
 
 @cache
@@ -28,45 +28,42 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_shares(kernel: Callable[..., Any], rows: int, *arguments: Any, share: int = 2048) -> None:
-    """Call `kernel(*arguments, start, stop)` until all rows are done, `share` or more at a time.
+def parallel(share: int) -> Callable[[F], F]:
+    """A kernel whose last argument is a range, which is split among threads, `share` or more rows at a time.
 
-    The shares depend on the row count alone, so the number of threads cannot change a result.
+    If it returns a count, the call returns the sum.
     """
-    count = min(rows // share, _MOST_SHARES)
-    if count < 4:  # not worth waking a thread for
-        kernel(*arguments, 0, rows)
-        return
-    shares = iter([(rows * share // count, rows * (share + 1) // count) for share in range(count)])
 
-    def work() -> None:
-        for start, stop in shares:
-            kernel(*arguments, start, stop)
+    def decorate(function: F) -> F:
+        whole = kernel(function)
 
-    helpers = [_pool().submit(work) for _ in range(min(config.NUMBA_NUM_THREADS, count) - 1)]
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            if len(arguments[-1]) < 2 * share:
+                return whole(*arguments)
+            return in_shares(lambda rows: whole(*arguments[:-1], rows), arguments[-1], share)
+
+        return cast(F, call)
+
+    return decorate
+
+
+def in_shares(work: Callable[[range], Any], rows: range, share: int) -> int:
+    """The shares depend on the rows alone, so the number of threads cannot change a result."""
+    count = max(min(len(rows) // share, _MOST_SHARES) // 2 * 2, 1)  # an odd one would leave a thread waiting
+    shares = iter([rows[len(rows) * part // count : len(rows) * (part + 1) // count] for part in range(count)])
+
+    def take_shares() -> int:
+        return sum(work(each) or 0 for each in shares)
+
+    helpers = [_pool().submit(take_shares) for _ in range(min(config.NUMBA_NUM_THREADS, count) - 1)]
     try:
-        work()
+        total = take_shares()
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-
-
-def in_stretches(kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
-    """For a quick kernel that treats each row alone: call it on stretches of all its tables and arrays."""
-    if len(arguments[0]) < 4 * _STRETCH:
-        return [kernel(*arguments)]
-    results = []
-
-    def work(start: int, stop: int) -> None:
-        results.append(
-            kernel(*(each[start:stop] if isinstance(each, Table | np.ndarray) else each for each in arguments))
-        )
-
-    in_shares(work, len(arguments[0]), share=_STRETCH)
-    return results
+        counts = [helper.result() for helper in helpers if not helper.cancel()]
+    return total + sum(counts)
 
 
 def workers_for(rows: int) -> int:
     """How many threads a library call over this many rows should use."""
-    return int(config.NUMBA_NUM_THREADS) if rows >= 8192 else 1
+    return int(config.NUMBA_NUM_THREADS) if rows >= 2 * MEDIUM else 1

@@ -116,10 +116,13 @@ def _instruction(name: str) -> Callable[..., Any]:
     return lambda builder, *operands: getattr(builder, name)(*operands, flags=["contract"])
 
 
-def _intrinsic(name: str) -> Callable[..., Any]:
+def intrinsic(name: str) -> Callable[..., Any]:
     def call(builder: Any, value: Any) -> Any:
-        suffix = f"v{LANES}f32" if isinstance(value.type, ir.VectorType) else value.type.intrinsic_name
-        signature = ir.FunctionType(value.type, [value.type])
+        kind = value.type
+        suffix = (
+            f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
+        )
+        signature = ir.FunctionType(kind, [kind])
         function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
         return builder.call(function, [value])
 
@@ -165,10 +168,10 @@ for _name, _code in {"lt": "<", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.i
 _each(operator.neg, 1, _instruction("fneg"))
 _each(lesser, 2, _choose("<"))
 _each(greater, 2, _choose(">"))
-_each(rounded, 1, _intrinsic("rint"))
-_each(floored, 1, _intrinsic("floor"))
-_each(root, 1, _intrinsic("sqrt"))
-_each(abs, 1, _intrinsic("fabs"))
+_each(rounded, 1, intrinsic("rint"))
+_each(floored, 1, intrinsic("floor"))
+_each(root, 1, intrinsic("sqrt"))
+_each(abs, 1, intrinsic("fabs"))
 
 type_callable(operator.and_)(lambda context: lambda a, b: _MASK if a == b == _MASK else None)
 lower_builtin(operator.and_, LanesType, LanesType)(lambda context, builder, _, masks: builder.and_(*masks))

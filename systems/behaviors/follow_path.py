@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array, Space, Vectors, checks, clamp, dot, in_shares, kernel, length, shortest, unit
+from ecsflock.components import HEAVY, Array, Space, Vectors, checks, clamp, dot, length, parallel, shortest, unit
 
 from ..boids import Boids
 from .steering import BuiltIn, steer_along
@@ -27,16 +27,14 @@ class FollowPath(BuiltIn):
     def steer(self, boids: Boids) -> Array:
         corners = np.vstack([self.points, self.points[: self.loop]])
         soon, ways = boids.position + boids.heading * self.width, np.empty(boids.position.shape)
-        in_shares(_ways, len(boids), self.store.space, soon, corners, self.width, self.loop, ways)
+        _ways(self.store.space, soon, corners, self.width, self.loop, ways, range(len(boids)))
         return steer_along(boids, ways)
 
 
-@kernel
-def _ways(
-    space: Space, points: Vectors, corners: Vectors, width: float, loop: bool, out: Vectors, start: int, stop: int
-) -> None:
+@parallel(HEAVY)
+def _ways(space: Space, points: Vectors, corners: Vectors, width: float, loop: bool, out: Vectors, rows: range) -> None:
     """Along the nearest stretch of the path, and towards it by as much as the point has strayed."""
-    for row in range(start, stop):
+    for row in rows:
         least = np.inf
         for corner in range(len(corners) - 1):
             stretch = corners[corner + 1] - corners[corner]

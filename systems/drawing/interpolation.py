@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.components import Array, BoidTable, Space, Store, TrailTable, Vectors, kernel, shortest, wrapped
+from ecsflock.components import LIGHT, Array, BoidTable, Space, Store, TrailTable, Vectors, parallel, shortest, wrapped
 
 
 def drawn_positions(store: Store) -> Array:
@@ -10,12 +10,14 @@ def drawn_positions(store: Store) -> Array:
     if store.clock.between >= 1 or TrailTable not in store.tables:
         return store.boids.position
     positions = np.empty_like(store.boids.position)
-    _interpolate(store.boids, store.table(TrailTable), store.space, store.clock.between, positions)
+    _interpolate(
+        store.boids, store.table(TrailTable), store.space, store.clock.between, positions, range(len(positions))
+    )
     return positions
 
 
-@kernel
-def _interpolate(boids: BoidTable, trail: TrailTable, space: Space, between: float, out: Vectors) -> None:
-    for row in range(len(boids)):
+@parallel(LIGHT)
+def _interpolate(boids: BoidTable, trail: TrailTable, space: Space, between: float, out: Vectors, rows: range) -> None:
+    for row in rows:
         step = shortest(space, boids.position[row] - trail.previous[row])
         out[row] = wrapped(space, boids.position[row] - step * (1 - between if trail.known[row] else 0.0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsflock.components import Array, Circle, Obstacle, Polygon, TileMap, Wall, runs
 
-LIGHT = (0.36, -0.48, 0.8)
+SUN = (0.36, -0.48, 0.8)
 # In radii: x forward, y left, z up.
 ARROWHEAD = np.array([(1.3, 0), (-0.9, 0.8), (-0.9, -0.8)], np.float32)
 _NOSE, _WINGTIPS = (1.5, 0, 0), [(-1, 1.2, 0.1), (-1, -1.2, 0.1)]
@@ -50,7 +50,7 @@ def _ball() -> Array:
 def shades_of(obstacle: Obstacle, vertices: Array) -> Array:
     """How bright each vertex is."""
     if isinstance(obstacle, Circle) and obstacle.dims == 3:
-        return np.asarray(0.75 + 0.5 * (vertices - obstacle.center) @ LIGHT / obstacle.radius)
+        return np.asarray(0.75 + 0.5 * (vertices - obstacle.center) @ SUN / obstacle.radius)
     return np.ones(len(vertices))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecsflock.components import (
+    MEDIUM,
     BankTable,
     BoidTable,
     Colors,
@@ -17,10 +18,9 @@ from ecsflock.components import (
     checks,
     dot,
     height,
-    in_shares,
     inline,
-    kernel,
     left_of,
+    parallel,
     single,
     unit,
     vector,
@@ -29,7 +29,7 @@ from ecsflock.components import (
 from ..ground.survey import obstacles_in_world
 from ..system import Phase, System
 from .interpolation import drawn_positions
-from .meshes import ARROWHEAD, DART, LIGHT, QUAD, ground_lines, shades_of, triangles_of
+from .meshes import ARROWHEAD, DART, QUAD, SUN, ground_lines, shades_of, triangles_of
 
 _LEVEL = np.empty(0, np.float32)
 
@@ -93,7 +93,7 @@ class RenderSystem(System):
         boids, mesh = store.boids, self._mesh * np.float32(self.scale)
         vertices, colors = self._boids.buffers(len(boids) * len(mesh), self._uv)
         banks = store.table(BankTable).angle if store.dims == 3 else _LEVEL
-        in_shares(_expand, len(boids), boids, drawn_positions(store), banks, mesh, vertices, colors)
+        _expand(boids, drawn_positions(store), banks, mesh, vertices, colors, range(len(boids)))
         if self._image is not None and not self._tint:
             colors[:] = 0xFFFFFFFF
         if store.dims == 3 and self._space is not store.space:
@@ -134,7 +134,7 @@ def _shaded(color: Any, brightness: float) -> Any:
     )
 
 
-@kernel
+@parallel(MEDIUM)
 def _expand(
     boids: BoidTable,
     positions: Vectors,
@@ -142,11 +142,10 @@ def _expand(
     mesh: Vectors32,
     vertices: Vectors32,
     colors: Colors,
-    start: int,
-    stop: int,
+    rows: range,
 ) -> None:
     """Place a copy of the mesh at each boid. In 3D, roll it and light each face."""
-    for row in range(start, stop):
+    for row in rows:
         here, forward, radius = single(positions[row]), boids.heading[row], boids.radius[row]
         left = up = left_of(forward)
         if len(here) == 3:
@@ -161,5 +160,5 @@ def _expand(
             if len(here) == 3:
                 face = unit(_cross(mesh[corner + 1] - mesh[corner], mesh[corner + 2] - mesh[corner]))
                 normal = forward * face[0] + left * face[1] + up * height(face)
-                color = _shaded(color, 0.45 + 0.55 * min(abs(dot(normal, vector(normal, LIGHT))), 1.0))
+                color = _shaded(color, 0.45 + 0.55 * min(abs(dot(normal, vector(normal, SUN))), 1.0))
             colors[first] = colors[first + 1] = colors[first + 2] = color

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
     AnchorTable,
     Flags,
     Stage,
@@ -11,12 +12,11 @@ from ecsflock.components import (
     clamp,
     dot,
     filled,
-    in_shares,
     inline,
     inside,
-    kernel,
     left_of,
     length,
+    parallel,
     shortest,
     unit,
 )
@@ -43,7 +43,7 @@ class PassingSystem(System):
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
         largest = float(np.max(sizes, initial=0))
-        in_shares(_sidestep, len(anchors), anchors, grid, terrain_of(store), present, largest, share=200)
+        _sidestep(anchors, grid, terrain_of(store), present, largest, range(len(anchors)))
 
 
 @inline
@@ -54,12 +54,12 @@ def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
     return float(min(box, anchors.reach[k]) + 0.5 * anchors.spacing[k])
 
 
-@kernel
+@parallel(HEAVY // 5)
 def _sidestep(
-    anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float, start: int, stop: int
+    anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float, flocks: range
 ) -> None:
     runs, space = new_runs(), grid.cells.space
-    for k in range(start, stop):
+    for k in flocks:
         center, reach = anchors.center[k], anchors.reach[k] + anchors.spacing[k]
         sidestep, yielding = filled(center, 0.0), 0.0
         to_goal = shortest(space, anchors.goal[k] - center)
@@ -68,7 +68,7 @@ def _sidestep(
             for run in range(find_runs(grid, center - sight, center + sight, runs)[0]):
                 for place in range(runs[run, 0], runs[run, 1]):
                     other = grid.rows[place]
-                    if other == k or not in_strip(grid, other, runs[run, 2]):
+                    if other == k or not in_strip(grid, place, runs[run, 2]):
                         continue
                     offset = shortest(space, anchors.center[other] - center)
                     under_way = anchors.stage[other] == Stage.MARCHING

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
     LANES,
+    MEDIUM,
     Array,
     BoidTable,
     Floats32,
@@ -20,18 +22,16 @@ from ecsflock.components import (
     dot,
     filled,
     greater,
-    in_shares,
     inline,
-    kernel,
     left_of,
     length,
     lesser,
     limit,
     on_stack,
+    parallel,
     pick,
     put,
     root,
-    routine,
     single,
     spread,
     turned,
@@ -41,8 +41,8 @@ from ecsflock.components import (
 from ..behavior import Behavior
 from ..blending import asked_velocity
 from ..boids import Boids
-from ..grid import Grid, build_grid, new_runs
-from ..squads import gather_candidates, next_squad
+from ..grid import Grid, build_grid
+from ..squads import Candidates, Squad, candidate, gather, member, new_candidates, next_squad
 
 _MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
 _KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
@@ -81,14 +81,14 @@ class Anticipation(Behavior):
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
         arguments = columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch
-        in_shares(_intend, len(boids), *arguments, share=5000)
+        _intend(*arguments, range(len(boids)))
         grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
-        in_shares(_dodge, len(grid.rows), columns, goals, plans, grid, boids.dt, boids.scratch, share=512)
+        _dodge(columns, goals, plans, grid, boids.dt, boids.scratch, range(len(grid.rows)))
         store.shared[Anticipated] = Anticipated(store.clock.steps, plans)
         return boids.scratch
 
 
-@kernel
+@parallel(MEDIUM)
 def _intend(
     boids: BoidTable,
     goals: GoalTable,
@@ -97,10 +97,9 @@ def _intend(
     largest: float,
     dt: float,
     out: Vectors32,
-    start: int,
-    stop: int,
+    rows: range,
 ) -> None:
-    for row in range(start, stop):
+    for row in rows:
         velocity = boids.velocity[row]
         radius = boids.radius[row]
         speed = boids.max_speed[row]
@@ -116,17 +115,17 @@ def _intend(
         out[row] = filled(velocity, 0.0)
 
 
-@kernel
+@parallel(HEAVY)
 def _dodge(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, start: int, stop: int
+    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, places: range
 ) -> None:
     """Each lane is one boid of a squad, as in the neighbor pass."""
-    runs, rows, offsets = new_runs(), on_stack(np.int32(0)), on_stack(single(grid.cells.origin))
-    while start < stop:
-        end, here, low, high = next_squad(grid, boids.position, plans.sight, start, stop)
-        count, stride = gather_candidates(grid, boids.position, start, low, high, 0, runs, rows, offsets)
-        _dodge_squad(boids, goals, plans, (grid.rows, start, end, here), (count, stride, rows, offsets), dt, out)
-        start = end
+    found, start = new_candidates(grid), places.start
+    while start < places.stop:
+        squad = next_squad(grid, plans.sight, start, places.stop)
+        count, stride = gather(grid, squad, 0, found)
+        _dodge_squad(boids, goals, plans, grid, squad, found, count, stride, dt, out)
+        start = squad.stop
 
 
 @inline
@@ -136,42 +135,49 @@ def _closest_pass(offset: Any, closing: Any, horizon: Any) -> Any:
     return time, offset - closing * time
 
 
-@routine
+@inline
 def _dodge_squad(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, squad: Any, candidates: Any, dt: float, out: Vectors32
+    boids: BoidTable,
+    goals: GoalTable,
+    plans: Intentions,
+    grid: Grid,
+    squad: Squad,
+    found: Candidates,
+    count: int,
+    stride: int,
+    dt: float,
+    out: Vectors32,
 ) -> None:
-    order, start, end, here = squad
-    count, stride, rows, offsets = candidates
-    origin = boids.position[order[start]]
+    here, sight2 = squad.here, squad.reach2
+    origin = boids.position[grid.rows[squad.start]]
     wanted = target = dodge = filled(here, 0.0)
-    radius = sight = horizon = soonest = yields = team = number = effort = spread(0.0)
+    radius = horizon = soonest = yields = team = number = effort = spread(0.0)
     for lane in range(LANES):
-        row = order[min(start + lane, end - 1)]
+        row = member(grid, squad, lane)
         wanted = put(wanted, lane, plans.wanted[row])
         target = put(target, lane, goals.point[row] - origin + (1e9 if boids.role[row] != Role.TARGET else 0.0))
         radius = put(radius, lane, boids.radius[row])
-        sight = put(sight, lane, plans.sight[row])
         horizon = put(horizon, lane, plans.horizon[row])
         soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
         yields = put(yields, lane, plans.yields[row])
         team = put(team, lane, boids.team[row])
         number = put(number, lane, row)
-    sight2 = nearest2 = sight * sight
+    nearest2 = sight2
 
     risks, risky = 0, on_stack(np.int32(0))
     for index in range(count):  # a quick look at everyone
-        other, offset = rows[index], offsets[index] - here
-        distance2 = dot(offset, offset) + (number == other) * sight2  # so that none sees itself
+        other, offset = candidate(grid, squad, found, index)
+        distance2 = found.distances2[index] + (number == other) * sight2  # so that none sees itself
         time, miss = _closest_pass(offset, wanted - plans.expected[other], horizon)
         needed = (radius + boids.radius[other]) * _MARGIN
         at_risk = (time > 0.0) & (dot(miss, miss) < needed * needed) & (distance2 < sight2)
         nearest2, risky[risks], risks = lesser(nearest2, distance2), index, risks + anywhere(at_risk)
     for place in range(risks):
-        other, offset = rows[risky[place]], offsets[risky[place]] - here
+        other, offset = candidate(grid, squad, found, risky[place])
         closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
         time, miss = _closest_pass(offset, closing, horizon)
         overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
-        fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * dot(offset, offset)), 1.0)
+        fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * found.distances2[risky[place]]), 1.0)
         if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
             apart = target - single(goals.point[other] - origin)
             fading = (dot(apart, apart) > radius * radius) * fading
@@ -181,8 +187,8 @@ def _dodge_squad(
         dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-30)), effort + speed
 
     nearest = root(nearest2) * (stride == 1)
-    for lane in range(end - start):
-        row = order[start + lane]
+    for lane in range(squad.stop - squad.start):
+        row = grid.rows[squad.start + lane]
         plans.nearest[row] = pick(nearest, lane)
         if pick(effort, lane) > 0:
             change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))

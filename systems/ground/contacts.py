@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
     Array,
     BoidTable,
     GoalTable,
@@ -19,11 +20,11 @@ from ecsflock.components import (
     Store,
     Vectors,
     dot,
-    in_shares,
     inline,
     kernel,
     length,
     limit,
+    parallel,
     scatter,
     shortest,
     unit,
@@ -57,31 +58,31 @@ class ContactSystem(System):
             return
         grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
         partners, counts = np.empty(len(rows) * _MOST_PARTNERS, np.int32), np.empty(len(rows), np.int64)
-        in_shares(_find_partners, len(rows), boids, grid, reach, largest, partners, counts, share=512)
+        _find_partners(boids, grid, reach, largest, partners, counts, range(len(rows)))
         first = np.repeat(grid.rows, counts)
         second = partners[: _close_gaps(boids, partners, counts)]
         normals, pushed = np.empty((len(first), store.dims)), np.zeros(len(boids), np.int32)
         _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, rows, dt, normals, pushed)
 
 
-@kernel
+@parallel(HEAVY)
 def _find_partners(
-    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, start: int, stop: int
+    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, places: range
 ) -> None:
     """List each pair once, under the smaller body: a giant has too many neighbors to list."""
     runs = new_runs()
-    for place in range(start, stop):
+    for place in places:
         row, count = grid.rows[place], 0
-        here, radius = boids.position[row], boids.radius[row]
+        here, radius = grid.points[place], boids.radius[row]
         found, candidates = find_runs(grid, here - (radius + largest + reach), here + (radius + largest + reach), runs)
         stride = sample_stride(4 * candidates)
         for run in range(found):
             for candidate in range(runs[run, 0] + place % stride, runs[run, 1], stride):
                 other = grid.rows[candidate]
-                offset = shortest(grid.cells.space, boids.position[other] - here)
+                offset = shortest(grid.cells.space, grid.points[candidate] - here)
                 mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (other > row))
                 near = dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2
-                if mine & near and in_strip(grid, other, runs[run, 2]):
+                if mine & near and in_strip(grid, candidate, runs[run, 2]):
                     count = _keep_nearest(boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other)
         counts[place] = count
 

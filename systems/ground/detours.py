@@ -3,6 +3,7 @@
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
     Array,
     BoidTable,
     Detour,
@@ -15,10 +16,9 @@ from ecsflock.components import (
     braking_speed,
     dot,
     filled,
-    in_shares,
     inline,
-    kernel,
     length,
+    parallel,
     routine,
     shortest,
     unit,
@@ -58,7 +58,7 @@ class DetourSystem(System):
             _take_waypoint(store, row)
         period = max(1, round(_BETWEEN_LOOKS / clock.dt))
         tables = goals, store.table(TargetTable), detours
-        in_shares(_find_way, len(boids), boids, *tables, ground.mapped, clock.steps, period, clock.dt)
+        _find_way(boids, *tables, ground.mapped, clock.steps, period, clock.dt, range(len(boids)))
         if clock.searched < clock.steps and len(lost := np.flatnonzero(detours.status == Detour.LOST)):
             _search(store, ground, lost[np.argsort(detours.asked[lost], kind="stable")])
 
@@ -152,7 +152,7 @@ def _look(
     return Detour.FOLLOWING if _sees(terrain, here, detours.via[row], 0.5 * radius) else Detour.LOST
 
 
-@kernel
+@parallel(HEAVY)
 def _find_way(
     boids: BoidTable,
     goals: GoalTable,
@@ -162,11 +162,10 @@ def _find_way(
     step: int,
     period: int,
     dt: float,
-    start: int,
-    stop: int,
+    rows: range,
 ) -> None:
     space = terrain.space
-    for row in range(start, stop):
+    for row in rows:
         here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
         if boids.role[row] < Role.SLOT or goals.remaining[row] < 0.1 * radius:
             detours.status[row] = Detour.NONE

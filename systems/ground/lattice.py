@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecsflock.components import (
+    HEAVY,
     Array,
     Flags,
     Floats,
@@ -18,12 +19,12 @@ from ecsflock.components import (
     direction,
     floored,
     greater,
-    in_shares,
     inline,
     inside,
     kernel,
     length,
     lesser,
+    parallel,
     routine,
     shortest,
     vector,
@@ -72,14 +73,14 @@ class Lattice:
             self.stage, self.worked_on = self.stage + 1, step
 
     def _place(self) -> None:
-        in_shares(_place_nodes, len(self.nodes.point), self.nodes)
+        _place_nodes(self.nodes, range(len(self.nodes.point)))
 
     def _link(self) -> None:
         from scipy.sparse import csr_array
 
         count = len(self.nodes.point)
         links, lengths = np.full(8 * count, -1, np.int32), np.empty(8 * count)
-        in_shares(_link_nodes, count, self.nodes, links, lengths)
+        _link_nodes(self.nodes, links, lengths, range(count))
         starts, self._open = np.zeros(count + 1, np.int32), np.empty(count, bool)
         edges = _pack_links(self.nodes, links, lengths, starts, self._open)
         self._graph = csr_array((lengths[:edges], links[:edges], starts), (count, count))
@@ -173,11 +174,11 @@ def _frame(ground: Ground, radius: float) -> tuple[Vector, Vector, tuple[int, in
     return tuple(low.tolist()), tuple(cells.tolist()), (int(counts[0]), int(counts[1]))
 
 
-@kernel
-def _place_nodes(nodes: Nodes, start: int, stop: int) -> None:
+@parallel(HEAVY)
+def _place_nodes(nodes: Nodes, numbers: range) -> None:
     """Near an obstacle a node climbs to the roomiest spot in its cell, which finds gaps narrower than a cell."""
     terrain = nodes.terrain
-    for node in range(start, stop):
+    for node in numbers:
         low = nodes.origin + vector(nodes.cell, (node % nodes.columns, node // nodes.columns, 0)) * nodes.cell
         point, stride = inside(terrain.space, low + nodes.cell * 0.5, 0.0), 0.25 * nodes.cell[0]
         room = clearance(terrain, point)[0]
@@ -201,9 +202,9 @@ def _node_at(nodes: Nodes, x: int, y: int) -> int:
     return x + y * nodes.columns if 0 <= x < nodes.columns and 0 <= y < nodes.rows else -1
 
 
-@kernel
-def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, start: int, stop: int) -> None:
-    for node in range(start, stop):
+@parallel(HEAVY)
+def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, numbers: range) -> None:
+    for node in numbers:
         for way in range(4):  # and each link's other end fills in the opposite way
             other = _node_at(nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0))
             if other >= 0 and nodes.room[node] >= 0 and nodes.room[other] >= 0:

@@ -2,7 +2,7 @@
 
 import math
 
-from ecsflock.components import Array, BoidTable, Role, Vectors32, dot, filled, in_shares, kernel, left_of, length, unit
+from ecsflock.components import HEAVY, Array, BoidTable, Role, Vectors32, dot, filled, left_of, length, parallel, unit
 
 from ..behavior import Behavior
 from ..boids import Boids
@@ -20,13 +20,13 @@ class ObstacleAvoidance(Behavior):
         ground, census = ground_of(self.store), self.store.census
         if not (ground and ground.obstacles and (census.free or boids.dims == 3)):
             return None
-        in_shares(_steer_past, len(boids), boids.columns, ground.solid, boids.scratch)
+        _steer_past(boids.columns, ground.solid, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
-@kernel
-def _steer_past(boids: BoidTable, terrain: Terrain, out: Vectors32, start: int, stop: int) -> None:
-    for row in range(start, stop):
+@parallel(HEAVY)
+def _steer_past(boids: BoidTable, terrain: Terrain, out: Vectors32, rows: range) -> None:
+    for row in rows:
         here, velocity, radius = boids.position[row], boids.velocity[row], boids.radius[row]
         out[row] = filled(here, 0.0)
         if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):

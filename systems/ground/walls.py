@@ -1,16 +1,16 @@
 """Walls that hold: no boid's step may end in an obstacle or pass through one."""
 
 from ecsflock.components import (
+    HEAVY,
     BoidTable,
     ClearedTable,
     Role,
     Store,
     Vector,
     dot,
-    in_shares,
     inside,
-    kernel,
     length,
+    parallel,
     routine,
     wrapped,
 )
@@ -28,7 +28,7 @@ class WallSystem(System):
     def run(self, store: Store) -> None:
         ground = ground_of(store)
         if ground and ground.obstacles:
-            in_shares(_hold, len(store.boids), store.boids, store.table(ClearedTable), ground.solid, store.clock.dt)
+            _hold(store.boids, store.table(ClearedTable), ground.solid, store.clock.dt, range(len(store.boids)))
 
 
 @routine
@@ -53,9 +53,9 @@ def allowed_move(terrain: Terrain, point: Vector, move: Vector, radius: float) -
     return move * free_run(terrain, point, move, radius * _LAST_RESORT) if near else move
 
 
-@kernel
-def _hold(boids: BoidTable, cleared: ClearedTable, terrain: Terrain, dt: float, start: int, stop: int) -> None:
-    for row in range(start, stop):
+@parallel(HEAVY)
+def _hold(boids: BoidTable, cleared: ClearedTable, terrain: Terrain, dt: float, rows: range) -> None:
+    for row in rows:
         if boids.role[row] != Role.FIXED:
             wanted = boids.velocity[row] * dt
             move = allowed_move(terrain, boids.position[row], wanted, boids.radius[row])
