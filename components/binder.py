@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _ESSENTIAL: tuple[type[Handle], ...] = (Position, Velocity, FlockMember)
 _ON_EVERY_BOID: tuple[type[Handle], ...] = (*_ESSENTIAL, Heading)
-_AUDITED_A_STEP = 256
+_AUDITED_A_STEP, _NEWEST = 256, 16  # the newest are the likeliest to be changed, so they are looked at every time
 _PATIENCE = 30  # steps for which a FlockMember may wait for the rest of its boid
 
 
@@ -40,7 +40,7 @@ class Binder:
         self._incomplete: dict[int, float] = {}  # the step at which to warn of each
         self._seen: object = None
         self._seen_dying: set[int] = set()
-        self._unaudited = 0
+        self._unaudited, self._audited = np.empty(0, np.int32), 0  # keys, and `changes` when they were listed
         self.changes = 0
         with esper_tables.in_world(store.world):
             self._database = esper_tables.database_token()
@@ -65,7 +65,6 @@ class Binder:
         self._admit(dying)
         for kind in {**self.worn, **data.in_use()}:
             self._match_optional(kind)
-        self._unaudited = len(self._boids)
         self._seen, self._seen_dying = esper_tables.change_token(), set(dying)
 
     def each_step(self) -> None:
@@ -73,11 +72,13 @@ class Binder:
 
         No count shows one boid's component put on another, so after any change all are looked at, a few a step.
         """
-        if self._unaudited:
-            rows = slice(max(self._unaudited - _AUDITED_A_STEP, 0), self._unaudited)
-            self._unaudited = rows.start
+        if not len(self._unaudited) and self._audited != self.changes:
+            self._unaudited, self._audited = np.sort(self._store.boids.key), self.changes  # rows move; keys stay
+        if len(self._unaudited):
+            keys, self._unaudited = self._unaudited[:_AUDITED_A_STEP], self._unaudited[_AUDITED_A_STEP:]
+            keys = np.union1d(keys, self._store.boids.key[-_NEWEST:])
             for kind in _ESSENTIAL:
-                self._inspect(kind, rows)
+                self._inspect(kind, self._store.rows_of_keys(keys))
         for entity, due in self._incomplete.items():
             if due <= self._store.clock.steps:
                 self._incomplete[entity] = np.inf
@@ -126,63 +127,51 @@ class Binder:
         self._incomplete = {entity: self._incomplete.get(entity, due) for entity in waiting.difference(entities)}
         if not entities:
             return
-        carried = [esper_tables.entities()[entity] for entity in entities]
-        for entity, components in zip(entities, carried, strict=True):
-            for kind in _ESSENTIAL:
-                components[kind]._check(store, entity)
-        for flock in dict.fromkeys(components[FlockMember]._values()[0] for components in carried):
+        handles = positions, velocities, members = [_components(entities, kind) for kind in _ESSENTIAL]
+        motion = Position._stacked(positions, store, entities), Velocity._stacked(velocities, store, entities)
+        flocks, ranks = zip(*map(Handle._values, members), strict=True)
+        recruits: dict[Flock, list[int]] = {}
+        for index, flock in enumerate(flocks):
+            recruits.setdefault(flock, []).append(index)
+        for first, *_ in recruits.values():
+            members[first]._check(store, entities[first])
+        for flock in recruits:
             if flock.index < 0:  # back after `clear_database`; this can be refused, so it comes first
                 store.roster.enroll(flock)
         rows, keys = store.append(len(entities))
         boids = store.boids
-        boids.position[rows] = [(*c[Position]._values(), 0.0)[: store.dims] for c in carried]
-        boids.velocity[rows] = [(*c[Velocity]._values(), 0.0)[: store.dims] for c in carried]
-        boids.heading[rows] = headings_of(boids.velocity[rows], rows)
-        recruits: dict[Flock, list[tuple[int, int]]] = {}
-        for row, components in zip(rows.tolist(), carried, strict=True):
-            flock, rank = components[FlockMember]._values()
-            recruits.setdefault(flock, []).append((row, rank))
-        for flock, pairs in recruits.items():
-            store.enlist(np.array([row for row, _ in pairs]), flock, np.array([rank for _, rank in pairs]))
-        handles = [
-            [self._adopt(entity, c[kind], key) for entity, c, key in zip(entities, carried, keys, strict=True)]
-            for kind in _ESSENTIAL
-        ]
+        boids.position[rows], boids.velocity[rows] = motion
+        boids.heading[rows] = headings_of(motion[1], rows)
+        for flock, indices in recruits.items():
+            store.enlist(rows[indices], flock, np.array([ranks[index] for index in indices]))
+        for kind, each in zip(_ESSENTIAL, handles, strict=True):
+            each[:] = _unshared(entities, each)
+            kind._attach(each, store, keys)
         headings = Heading._bound(store, keys)
-        for index, (entity, components) in enumerate(zip(entities, carried, strict=True)):
-            if Heading in components:
-                headings[index] = self._claim(entity, components[Heading], keys[index])
-            else:
+        for index, (entity, given) in enumerate(zip(entities, _components(entities, Heading), strict=True)):
+            if given is None:
                 esper.add_component(entity, headings[index])
+            else:
+                headings[index] = self._claim(entity, given, keys[index])
         self._register(entities, rows, keys, [*handles, headings])
 
-    def _unshared(self, entity: int, handle: Handle) -> Handle:
-        """One component given to several boids: each after the first gets a copy."""
-        if handle._key != LOOSE:
-            handle = copy.copy(handle)
-            esper.add_component(entity, handle)
-        return handle
-
-    def _adopt(self, entity: int, handle: Handle, key: int) -> Handle:
-        handle = self._unshared(entity, handle)
-        handle._attach(self._store, key)
-        return handle
-
     def _claim(self, entity: int, handle: Handle, key: int) -> Handle:
-        handle = self._unshared(entity, handle)
+        [handle] = _unshared([entity], [handle])
         handle._write(self._store, self._store.row_of[key])
-        return self._adopt(entity, handle, key)
+        handle._attach([handle], self._store, [key])
+        return handle
 
     # Replacements
 
-    def _inspect(self, kind: type[Handle], rows: slice) -> None:
+    def _inspect(self, kind: type[Handle], rows: Array | slice) -> None:
         """Find the boids whose component of this kind is no longer the one that we hold."""
         store, held = self._store, self._handles[kind]
         entities, keys = store.boids.entity[rows].tolist(), store.boids.key[rows].tolist()
         present = _components(entities, kind)
-        changed = list(
-            compress(zip(entities, keys, present, strict=True), map(is_not, present, map(held.__getitem__, keys)))
-        )
+        ours = list(map(held.__getitem__, keys))
+        if present == ours:
+            return
+        changed = list(compress(zip(entities, keys, present, strict=True), map(is_not, present, ours)))
         for entity, _, new in changed:
             if new is not None:
                 new._check(store, entity)
@@ -243,8 +232,8 @@ class Binder:
         self._boids.difference_update(gone)
         rows = store.rows_by_key[keys]
         for kind, by_key in self._handles.items():
-            for key, values in zip(keys, kind._read_rows(store, rows), strict=True):
-                by_key[key]._loosen(values)
+            kind._release_all(list(map(by_key.__getitem__, keys)), store, rows)
+            for key in keys:
                 by_key[key] = None
         for worn in self.worn.values():
             for entity in worn.keys() & gone if worn else ():
@@ -272,6 +261,16 @@ class Binder:
         self._drop(list(self._boids))
         for flock in list(self._store.roster.values()):
             self._store.roster.retire(flock, for_good)
+
+
+def _unshared(entities: list[int], handles: list[Handle]) -> list[Handle]:
+    """One component given to several boids: each after the first gets a copy."""
+    result: dict[Handle, None] = {}
+    for entity, handle in zip(entities, handles, strict=True):
+        if handle._key != LOOSE or handle in result:
+            esper.add_component(entity, handle := copy.copy(handle))
+        result[handle] = None
+    return list(result)
 
 
 def _components(entities: list[int], kind: type) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiled.columns import Array
+from .compiled.kernels import kernel
 from .tables import BoidTable, FlockTable, Role
 
 
@@ -27,8 +28,7 @@ def take_census(boids: BoidTable, flocks: FlockTable) -> Census:
     if not len(boids):
         return Census()
     living = flocks.count > 0
-    roles = int(np.bitwise_or.reduce(np.left_shift(1, boids.role, dtype=np.uint8)))
-    enemies = bool(boids.team.min() != boids.team.max())
+    roles, enemies, solid = _survey(boids)
     return Census(
         alike=bool(living.sum() == 1 and not enemies and flocks.view_cosine[living][0] == -1),
         enemies=enemies,
@@ -36,11 +36,22 @@ def take_census(boids: BoidTable, flocks: FlockTable) -> Census:
         targets=bool(roles >> Role.TARGET & 1),
         free=bool(roles >> Role.FREE & 1),
         fixed=bool(roles >> Role.FIXED & 1),
-        solid=bool((boids.solid & (boids.role != Role.FIXED)).any()),
+        solid=solid,
         by_priority=bool(flocks.by_priority[living].any()),
         typical_perception=typical(boids.perception_radius),
         largest_radius=float(boids.radius.max()),
     )
+
+
+@kernel
+def _survey(boids: BoidTable) -> tuple[int, bool, bool]:
+    """A bit for each role that is present; whether teams differ; and whether any that moves is solid."""
+    roles, differences, solid = np.int32(0), np.int32(0), False
+    for row in range(len(boids)):
+        roles = np.int32(roles | np.int32(1 << boids.role[row]))
+        differences = np.int32(differences | boids.team[row] ^ boids.team[0])
+        solid |= boids.solid[row] & (boids.role[row] != Role.FIXED)
+    return int(roles), bool(differences), bool(solid)
 
 
 def typical(values: Array) -> float:

@@ -57,9 +57,19 @@ class Handle:
     def _home_in(cls, store: Store) -> Any:
         return store
 
-    def _attach(self, store: Store, key: int) -> None:
-        self._home, self._key = self._home_in(store), key
-        loose_counts[type(self)] -= 1
+    @classmethod
+    def _attach(cls, handles: list[Any], store: Store, keys: list[int]) -> None:
+        """Bind loose handles to rows that already hold their values."""
+        home = cls._home_in(store)
+        for handle, key in zip(handles, keys, strict=True):
+            handle._home, handle._key = home, key
+        loose_counts[cls] -= len(handles)
+
+    @classmethod
+    def _release_all(cls, handles: list[Any], store: Store, rows: Any) -> None:
+        for handle, values in zip(handles, cls._read_rows(store, rows), strict=True):
+            handle._home, handle._key = values, LOOSE
+        loose_counts[cls] += len(handles)
 
     def _release(self) -> None:
         self._loosen(self._read())
@@ -67,9 +77,9 @@ class Handle:
     @classmethod
     def _bound(cls, store: Store, keys: list[int]) -> list[Any]:
         """Handles onto rows that already hold their values."""
-        home, handles = cls._home_in(store), [object.__new__(cls) for _ in keys]
-        for handle, key in zip(handles, keys, strict=True):
-            handle._home, handle._key = home, key
+        handles = list(map(object.__new__, [cls] * len(keys)))
+        loose_counts[cls] += len(handles)
+        cls._attach(handles, store, keys)
         return handles
 
     def _change(self, index: int, value: Any) -> None:

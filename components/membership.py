@@ -23,7 +23,7 @@ def _flock(value: Any, name: str) -> Flock:
 
 
 def _rank(value: Any, name: str) -> int:
-    return checks.whole(value, name, least=-(2**31))
+    return value if type(value) is int and abs(value) < 2**31 else checks.whole(value, name, least=-(2**31))
 
 
 class FlockMember(Handle):

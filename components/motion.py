@@ -15,6 +15,7 @@ from .handle import LOOSE, Handle, field
 if TYPE_CHECKING:
     from .store import ColumnView, Store
 
+_LARGEST = checks.LARGEST
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -24,7 +25,9 @@ class _Coordinates(Handle):
 
     def __init__(self, x: float | checks.VectorLike = 0.0, y: float | None = None, z: float | None = None):
         name = type(self).__name__
-        if y is None and z is None and hasattr(x, "__iter__"):
+        if type(x) is type(y) is float and z is None and abs(x) + abs(y) <= _LARGEST:  # games make them by the thousand
+            self._loosen([x, y])
+        elif y is None and z is None and hasattr(x, "__iter__"):
             self._loosen(list(checks.point(x, name)))
         else:
             plane = [checks.finite(x, name), 0.0 if y is None else checks.finite(y, name)]
@@ -33,29 +36,35 @@ class _Coordinates(Handle):
     # x and y are spelled out because games read them for every boid in every frame.
     @property
     def x(self) -> float:
-        cells, key = self._home, self._key
-        return cells[0] if key < 0 else cells.x[cells.row_of[key]]  # type: ignore[no-any-return]
+        if self._key >= 0:
+            return self._home.x[self._home.row_of[self._key]]  # type: ignore[no-any-return]
+        return self._home[0]  # type: ignore[no-any-return]
 
     @x.setter
     def x(self, value: float) -> None:
-        cells, key = self._home, self._key
-        if key >= 0 and type(value) is float and -1e12 <= value <= 1e12:
-            cells.x[cells.row_of[key]] = value
-        else:
-            self._change(0, value)
+        try:
+            if value >= -1e12 and value <= 1e12 and self._key >= 0:
+                self._home.x[self._home.row_of[self._key]] = value
+                return
+        except (TypeError, ValueError):  # not a number, as `_change` will say
+            pass
+        self._change(0, value)
 
     @property
     def y(self) -> float:
-        cells, key = self._home, self._key
-        return cells[1] if key < 0 else cells.y[cells.row_of[key]]  # type: ignore[no-any-return]
+        if self._key >= 0:
+            return self._home.y[self._home.row_of[self._key]]  # type: ignore[no-any-return]
+        return self._home[1]  # type: ignore[no-any-return]
 
     @y.setter
     def y(self, value: float) -> None:
-        cells, key = self._home, self._key
-        if key >= 0 and type(value) is float and -1e12 <= value <= 1e12:
-            cells.y[cells.row_of[key]] = value
-        else:
-            self._change(1, value)
+        try:
+            if value >= -1e12 and value <= 1e12 and self._key >= 0:
+                self._home.y[self._home.row_of[self._key]] = value
+                return
+        except (TypeError, ValueError):  # not a number, as `_change` will say
+            pass
+        self._change(1, value)
 
     @property
     def z(self) -> float:
@@ -98,6 +107,16 @@ class _Coordinates(Handle):
 
     def _write(self, store: Store, row: int) -> None:
         self._home_in(store).array[row] = (*self._home, 0.0)[: store.dims]
+
+    @staticmethod
+    def _stacked(handles: list[Any], store: Store, entities: list[int]) -> Array:
+        """Their values, checked, as rows."""
+        values = list(map(Handle._values, handles))
+        if set(map(len, values)) != {store.dims}:
+            for handle, entity in zip(handles, entities, strict=True):
+                handle._check(store, entity)
+            values = [[*each, 0.0][: store.dims] for each in values]
+        return np.array(values)
 
     def _check(self, store: Store, entity: int) -> None:
         if len(self._values()) > store.dims and self.z:

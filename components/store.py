@@ -15,6 +15,7 @@ from .census import Census, take_census
 from .clock import Clock
 from .compiled.columns import Array
 from .compiled.table import Table
+from .compiled.threads import in_shares, workers_for
 from .flock import Flock
 from .mirror import Mirror
 from .motion import Position, Velocity
@@ -116,19 +117,28 @@ class Store:
         self._leave_flocks(rows)
         remaining = len(self.boids) - len(rows)
         holes = rows[rows < remaining]
-        fillers = np.setdiff1d(np.arange(remaining, len(self.boids)), rows, assume_unique=True)
+        fillers = remaining + np.delete(np.arange(len(rows)), rows[len(holes) :] - remaining)
         self._move(fillers, holes)
         self._spare_keys += keys
         self._resize(remaining)
+
+    def rows_of_keys(self, keys: Array) -> Array:
+        """Less any keys that are not in use."""
+        rows = self.rows_by_key[keys]
+        return rows[(rows < len(self.boids)) & (self.boids.buffers["key"].take(rows, mode="clip") == keys)]  # type: ignore[no-any-return]
 
     def reorder(self, order: Array) -> None:
         self._move(order, slice(len(order)))
         self._rows_changed()
 
     def _move(self, sources: Array, destinations: Array | slice) -> None:
-        for table in self.tables.values():
-            if table.lasting:
-                table.move(sources, destinations)
+        columns = [column for table in self.tables.values() if table.lasting for column in table.buffers.values()]
+
+        def move(which: range) -> None:
+            for column in columns[which.start : which.stop]:
+                column[destinations] = column.take(sources, axis=0, mode="clip")  # which skips the bounds check
+
+        in_shares(move, range(len(columns)), 1 if workers_for(len(sources)) > 1 else len(columns))
         rows = np.arange(len(sources)) if isinstance(destinations, slice) else destinations
         self.rows_by_key[self.boids.key[destinations]] = rows
 
@@ -173,9 +183,9 @@ class Store:
         self.dress(rows)
 
     def _leave_flocks(self, rows: Array) -> None:
-        flocks = self.boids.flock[rows]
-        for index, count in zip(*(a.tolist() for a in np.unique(flocks[flocks >= 0], return_counts=True)), strict=True):
-            self.flocks.count[index] -= count
+        leaving = np.bincount(self.boids.flock[rows] + 1)[1:]  # a new row's flock is -1
+        for index in np.flatnonzero(leaving).tolist():
+            self.flocks.count[index] -= leaving[index]
             self.roster.unsettle(index)
             if not self.flocks.count[index]:
                 self.roster.emptied.add(index)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ecsflock.components import (
     LIGHT,
-    MEDIUM,
     BoidTable,
     GoalTable,
     Role,
@@ -15,6 +14,7 @@ from ecsflock.components import (
     Vector,
     Vectors32,
     dot,
+    either,
     filled,
     inline,
     limit,
@@ -53,13 +53,12 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
     return goals.carry[row] + steering[row] * (boids.max_speed[row] / boids.max_accel[row])
 
 
-@parallel(MEDIUM)
+@parallel(LIGHT // 4)
 def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, rows: range) -> None:
     for row in rows:
-        if boids.role[row] >= Role.SLOT:
-            wanted = limit(asked_velocity(boids, goals, steering, row), boids.max_speed[row])
-            velocity = boids.velocity[row]
-            change, most = wanted - velocity, boids.max_accel[row] * dt
-            if dot(change, change) > most * most:
-                wanted = limit(velocity + limit(change, most), boids.max_speed[row])
-            boids.velocity[row] = wanted
+        velocity, speed, most = boids.velocity[row], boids.max_speed[row], boids.max_accel[row] * dt
+        wanted = limit(asked_velocity(boids, goals, steering, row), speed)
+        change = wanted - velocity
+        possible = limit(velocity + limit(change, most), speed)
+        after = either(dot(change, change) > most * most, possible, wanted)
+        boids.velocity[row] = either(boids.role[row] >= Role.SLOT, after, velocity)

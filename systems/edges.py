@@ -13,6 +13,7 @@ from ecsflock.components import (
     dot,
     greater,
     inside,
+    least,
     left_of,
     length,
     lesser,
@@ -68,8 +69,8 @@ def _wrap(boids: BoidTable, space: Space, rows: range) -> None:
     just_inside = space.size * (1 - 2e-16)
     for row in rows:
         here = boids.position[row]
-        there = lesser(greater(wrapped(space, here), 0.0), just_inside)
-        boids.position[row] = here if boids.role[row] == Role.FIXED else there
+        if least(lesser(here, just_inside - here)) < 0 and boids.role[row] != Role.FIXED:
+            boids.position[row] = lesser(greater(wrapped(space, here), 0.0), just_inside)
 
 
 @parallel(LIGHT)

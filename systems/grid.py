@@ -7,13 +7,14 @@ then tells them apart.
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsflock.components import (
     LANES,
+    LIGHT,
     Array,
     Flags,
     Ints32,
@@ -23,9 +24,13 @@ from ecsflock.components import (
     floored,
     greater,
     height,
+    in_shares,
     inline,
     kernel,
+    least,
     lesser,
+    parallel,
+    workers_for,
     wrapped,
 )
 
@@ -73,10 +78,14 @@ def build_grid(space: Space, positions: Array, width: float, include: Array = _E
         margin = 0.05 * (trimmed[1] - trimmed[0]) + 2 * width
         low, high = _bounds_in_cells(np.array([trimmed[0] - margin, trimmed[1] + margin]), width)
         cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
-    starts, points = np.zeros(cells.buckets + 3, np.int32), np.empty((count + LANES, space.dims))
-    grid = Grid(cells, starts, np.empty(count, np.int32), points)
-    included = _sort(positions, include, grid, np.empty(count, np.int32))
-    return grid if included == count else grid._replace(rows=grid.rows[:included])
+    bucket_of, starts = np.empty(count, np.int32), np.zeros(cells.buckets + 3, np.int32)
+    _find_buckets(positions, cells, bucket_of, range(count))
+    included = _count(cells, include, bucket_of, starts)
+    grid = Grid(cells, starts, np.empty(included, np.int32), np.empty((included + LANES, space.dims)))
+    grid.points[included:] = 0
+    share = cells.buckets // workers_for(included, LIGHT // 2)
+    in_shares(partial(_fill, positions, bucket_of, grid), range(cells.buckets), max(share, 1))
+    return grid
 
 
 def _bounds_in_cells(positions: Array, width: float) -> tuple[Vector, Vector]:
@@ -120,27 +129,36 @@ def _cell_of(cells: Cells, point: Vector) -> Any:
     return np.int32(cell[0]), np.int32(cell[1]), np.int32(height(cell))
 
 
-@kernel
-def _sort(positions: Vectors, include: Flags, grid: Grid, bucket_of: Ints32) -> int:
-    cells, starts = grid.cells, grid.starts
-    for row in range(len(positions)):  # alone in its loop, and in 32 bits, so that it vectorizes
+@parallel(LIGHT)
+def _find_buckets(positions: Vectors, cells: Cells, bucket_of: Ints32, rows: range) -> None:
+    for row in rows:  # alone in its loop, and in 32 bits, so that it vectorizes
         x, y, z = _cell_of(cells, wrapped(cells.space, positions[row]))
         bucket_of[row] = (x + y * cells.y_stride + z * cells.z_stride) & cells.mask
+
+
+@kernel
+def _count(cells: Cells, include: Flags, bucket_of: Ints32, starts: Ints32) -> int:
+    """Leaves each bucket's start one place late, for `_fill` to count up from. Returns how many are included."""
     for row in range(len(include)):
         bucket_of[row] = bucket_of[row] if include[row] else cells.buckets
-    for row in range(len(positions)):
+    for row in range(len(bucket_of)):
         starts[bucket_of[row] + 2] += 1
     total = 0
     for bucket in range(2, len(starts)):
         total += starts[bucket]
         starts[bucket] = total
+    return int(starts[cells.buckets + 1])
+
+
+@kernel
+def _fill(positions: Vectors, bucket_of: Ints32, grid: Grid, buckets: range) -> None:
+    """Threads share out the buckets, and each picks its own boids from among all."""
     for row in range(len(positions)):
-        place = starts[bucket_of[row] + 1]
-        grid.rows[place], starts[bucket_of[row] + 1] = row, place + 1
-        grid.points[place] = wrapped(cells.space, positions[row])
-    for place in range(len(positions), len(grid.points)):
-        grid.points[place] = cells.origin
-    return int(starts[cells.buckets])
+        bucket = bucket_of[row]
+        if buckets.start <= bucket < buckets.stop:
+            place = grid.starts[bucket + 1]
+            grid.rows[place], grid.starts[bucket + 1] = row, place + 1
+            grid.points[place] = wrapped(grid.cells.space, positions[row])
 
 
 @inline
@@ -193,11 +211,6 @@ def in_strip(grid: Grid, place: int, strip: int) -> Any:
         return True
     _, y, z = _cell_of(grid.cells, grid.points[place])
     return _strip(y, z) == strip
-
-
-@inline
-def least(vector: Any) -> Any:
-    return min(vector[0], vector[1], vector[len(vector) - 1])
 
 
 @inline

@@ -36,6 +36,7 @@ _TOUCHING = 1e-5  # of the perception radius: any nearer, and two boids are at o
 
 class SensingSystem(System):
     phase = Phase.SENSE
+    _was_alike = False
 
     def run(self, store: Store) -> None:
         boids, census = store.boids, store.census
@@ -43,8 +44,9 @@ class SensingSystem(System):
         velocities = np.empty(boids.velocity.shape, np.float32)
         _line_up_velocities(boids, grid, velocities, range(len(boids)))
         arguments = boids, store.flocks, grid, velocities, store.table(Sensed), census.alike, store.clock.steps
-        if census.alike:
+        if census.alike and not self._was_alike:  # the kernel leaves it alone
             store.table(Sensed).threat.fill(0)
+        self._was_alike = census.alike
         _sense(*arguments, range(len(boids)))
 
 

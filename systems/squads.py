@@ -17,6 +17,7 @@ from ecsflock.components import (
     filled,
     greater,
     inline,
+    least,
     lesser,
     on_stack,
     put,
@@ -26,7 +27,7 @@ from ecsflock.components import (
     vector,
 )
 
-from .grid import Grid, find_runs, in_strip, is_plain, least, new_runs, sample_stride
+from .grid import Grid, find_runs, in_strip, is_plain, new_runs, sample_stride
 
 _LONGEST = 4  # cells
 
@@ -76,22 +77,20 @@ def candidate(grid: Grid, squad: Squad, found: Candidates, index: int) -> Any:
 
 @inline
 def next_squad(grid: Grid, reaches: Floats32, start: int, stop: int) -> Squad:
-    space, leader = grid.cells.space, grid.rows[start]
-    origin = grid.points[start]
-    here, reach, end = spread(filled(origin, 0.0)), put(spread(0.0), 0, reaches[leader]), start + 1
-    farthest = vector(origin, (_LONGEST, 1.1, 1.1)) * grid.cells.width
-    low, high = filled(origin, -reaches[leader]), filled(origin, reaches[leader])
-    for lane in range(1, LANES):
+    space, origin, end = grid.cells.space, grid.points[start], start
+    low = high = filled(origin, 0.0)
+    here, reach, farthest = spread(low), spread(0.0), np.float32(0)
+    room = vector(origin, (_LONGEST, 1.1, 1.1)) * grid.cells.width
+    half_period = space.period * 0.5 if space.wraps else filled(origin, np.inf)
+    for lane in range(LANES):
         if end == stop:
             break
-        row = grid.rows[end]
-        offset = grid.points[end] - origin
-        room = lesser(farthest, space.period * 0.5 - reaches[row]) if space.wraps else farthest
-        if least(room - abs(offset)) <= 0:
+        offset, own = grid.points[end] - origin, reaches[grid.rows[end]]
+        if lane and (least(lesser(room, half_period - own) - abs(offset)) <= 0):
             break
-        low, high = lesser(low, offset - reaches[row]), greater(high, offset + reaches[row])
-        here, reach, end = put(here, lane, offset), put(reach, lane, reaches[row]), end + 1
-    return Squad(start, end, here, reach * reach, origin + low, origin + high)
+        low, high, farthest = lesser(low, offset), greater(high, offset), max(farthest, own)
+        here, reach, end = put(here, lane, offset), put(reach, lane, own), end + 1
+    return Squad(start, end, here, reach * reach, origin + low - farthest, origin + high + farthest)
 
 
 @inline

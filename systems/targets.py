@@ -77,13 +77,16 @@ def _head_for_targets(
     for row in rows:
         if boids.role[row] != Role.TARGET:
             continue
-        stop_within, prey = targets.stop_within[row], row_of[targets.key[row]]
-        if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[row] and boids.solid[prey]:
-            stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
-        point = inside(space, targets.point[row], 0.0)
+        stop_within, point = targets.stop_within[row], inside(space, targets.point[row], 0.0)
+        if targets.entity[row] and boids.solid[row]:
+            prey = row_of[targets.key[row]]
+            if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[prey]:
+                stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
         way = shortest(space, point - boids.position[row])
         remaining = max(length(way) - 0.999 * stop_within, 0.0)  # a little inside, so that "within" is true
-        speed = min(boids.max_speed[row], braking_speed(remaining, 0.5 * boids.max_accel[row], dt))
+        speed, braking = float(boids.max_speed[row]), 0.5 * boids.max_accel[row]
+        if remaining * braking < speed * (speed + braking * dt):
+            speed = min(speed, braking_speed(remaining, braking, dt))
         goals.point[row], goals.remaining[row], goals.moving[row] = point, remaining, False
         goals.carry[row] = unit(way) * (0.0 if goals.resting[row] else speed)
         goals.pull[row] = goals.facing[row] = filled(way, 0.0)

@@ -6,13 +6,13 @@ import numpy as np
 
 from ecsflock.components import (
     LIGHT,
-    MEDIUM,
     TINY,
     BoidTable,
     GoalTable,
     Role,
     Store,
     dot,
+    either,
     left_of,
     length,
     parallel,
@@ -44,22 +44,17 @@ def _face_velocity(boids: BoidTable, rows: range) -> None:
         velocity, before = single(boids.velocity[row]), boids.heading[row]
         speed = length(velocity)
         after = velocity * (np.float32(1) / (speed + TINY))
-        boids.heading[row] = after if (speed > np.float32(1e-12)) & (boids.role[row] < Role.SLOT) else before
+        boids.heading[row] = either((speed > np.float32(1e-12)) & (boids.role[row] < Role.SLOT), after, before)
 
 
-@parallel(MEDIUM)
+@parallel(LIGHT // 4)
 def _turn(boids: BoidTable, goals: GoalTable, most: float, rows: range) -> None:
-    cos, sin = math.cos(most), math.sin(most)
+    cos, sin = np.float32(math.cos(most)), np.float32(math.sin(most))
     for row in rows:
-        if boids.role[row] < Role.SLOT:
-            continue
-        heading, wanted, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])
-        if dot(wanted, wanted) == 0:
-            if dot(velocity, velocity) < (0.05 * boids.max_speed[row]) ** 2:
-                continue
-            wanted = unit(velocity)
-        if dot(heading, wanted) < cos:
-            aside = wanted - heading * dot(heading, wanted)
-            aside = aside if dot(aside, aside) > 1e-10 else left_of(heading)
-            wanted = unit(heading * cos + unit(aside) * sin)
-        boids.heading[row] = wanted
+        heading, facing, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])
+        told, moving = dot(facing, facing) > 0, length(velocity) >= np.float32(0.05) * boids.max_speed[row]
+        wanted = either(told, facing, unit(velocity))
+        aside = wanted - heading * dot(heading, wanted)
+        aside = either(dot(aside, aside) > np.float32(1e-10), aside, left_of(heading))
+        after = either(dot(heading, wanted) < cos, unit(heading * cos + unit(aside) * sin), wanted)
+        boids.heading[row] = either((told | moving) & (boids.role[row] >= Role.SLOT), after, heading)

@@ -81,7 +81,7 @@ import numpy as np
 from ecsflock.systems import behavior
 assert "site" in behavior.__file__
 total = np.zeros((3, 2), np.float32)
-behavior._add_evenly(total, np.ones((3, 2), np.float32), 2.0)
+behavior._add_evenly(total, np.ones((3, 2), np.float32), 2.0, range(3))
 print(total.sum())
 """
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"], str(blocked))

@@ -29,6 +29,12 @@ def limit(a: Vector, most: Any) -> Vector:
 
 
 @inline
+def least(a: Vector) -> Any:
+    """The smallest of its elements."""
+    return min(a[0], a[1], a[len(a) - 1])
+
+
+@inline
 def clamp(value: Any, low: Any, high: Any) -> Any:
     return min(max(value, low), high)
 
@@ -46,7 +52,7 @@ def turned(a: Vector, forward: Vector) -> Vector:
 
 
 @inline
-def direction(like: Vector, angle: float) -> Vector:
+def direction(like: Vector, angle: Any) -> Vector:
     return vector(like, (math.cos(angle), math.sin(angle), 0.0))
 
 

@@ -58,10 +58,6 @@ class Table:
     def blank(self, buffer: Array, name: str, rows: Any) -> None:
         buffer[rows] = 0
 
-    def move(self, sources: Array, destinations: Array | slice) -> None:
-        for buffer in self.buffers.values():
-            buffer[destinations] = buffer.take(sources, axis=0, mode="clip")  # which skips the bounds check
-
 
 class TableType(types.Type):
     def __init__(self, table: type[Table], dims: int) -> None:

@@ -15,8 +15,7 @@ from numba import config
 from .kernels import F, kernel
 
 # How many rows are worth a thread's while, by the work that each takes.
-LIGHT, MEDIUM, HEAVY = 80_000, 4000, 1000
-_MOST_SHARES = 16
+LIGHT, MEDIUM, HEAVY = 80_000, 6000, 1000
 
 
 @cache
@@ -50,20 +49,26 @@ def parallel(share: int) -> Callable[[F], F]:
 
 def in_shares(work: Callable[[range], Any], rows: range, share: int) -> int:
     """The shares depend on the rows alone, so the number of threads cannot change a result."""
-    count = max(min(len(rows) // share, _MOST_SHARES) // 2 * 2, 1)  # an odd one would leave a thread waiting
-    shares = iter([rows[len(rows) * part // count : len(rows) * (part + 1) // count] for part in range(count)])
+    # Few, as each costs a turn with the GIL; and an even number, as an odd one would leave a thread waiting.
+    count = min(len(rows) // share, 8 + len(rows) // 50_000) // 2 * 2
+    if not count:
+        return int(work(rows) or 0)
+    untaken = {part: rows[len(rows) * part // count : len(rows) * (part + 1) // count] for part in range(count)}
 
-    def take_shares() -> int:
-        return sum(work(each) or 0 for each in shares)
+    def take_shares(first: int) -> int:
+        """Each thread starts on rows of its own, which are in its cache, and then helps the others."""
+        shares = (untaken.pop(part % count, None) for part in range(first, first + count))
+        return sum(work(each) or 0 for each in shares if each is not None)
 
-    helpers = [_pool().submit(take_shares) for _ in range(min(config.NUMBA_NUM_THREADS, count) - 1)]
+    threads = min(config.NUMBA_NUM_THREADS, count)
+    helpers = [_pool().submit(take_shares, count * thread // threads) for thread in range(1, threads)]
     try:
-        total = take_shares()
+        total = take_shares(0)
     finally:
         counts = [helper.result() for helper in helpers if not helper.cancel()]
     return total + sum(counts)
 
 
-def workers_for(rows: int) -> int:
-    """How many threads a library call over this many rows should use."""
-    return int(config.NUMBA_NUM_THREADS) if rows >= 2 * MEDIUM else 1
+def workers_for(rows: int, share: int = MEDIUM) -> int:
+    """How many threads this many rows are worth."""
+    return max(min(int(config.NUMBA_NUM_THREADS), rows // share), 1)

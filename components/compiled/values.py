@@ -151,6 +151,7 @@ rounded = compiled_only("rounded")
 floored = compiled_only("floored")
 root = compiled_only("root")
 dot = compiled_only("dot")
+either = compiled_only("either")  # (condition, a, b): `a if condition else b` with no branch, so a loop can vectorize
 anywhere = compiled_only("anywhere")  # (comparison of lanes): whether it holds in any
 spread = compiled_only("spread")  # (number or vector): the same in every lane
 put = compiled_only("put")  # (lanes, lane, value): a copy with one lane replaced
@@ -219,12 +220,19 @@ def _emit_height(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.extract_value(values[0], 2) if signature.args[0].dims == 3 else values[0].type.element(0.0)
 
 
+def _emit_either(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.return_type
+    a, b = (_parts(context, builder, *pair, kind) for pair in zip(values[1:], signature.args[1:], strict=True))
+    return _whole(builder, [builder.select(values[0], *pair) for pair in zip(a, b, strict=True)], kind)
+
+
 def _emit_anywhere(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     bits = builder.bitcast(values[0], ir.IntType(LANES))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 define(anywhere, 1, lambda mask: types.boolean, _emit_anywhere)
+define(either, 3, lambda condition, a, b: _common(a, b) if condition == types.boolean else None, _emit_either)
 define(dot, 2, lambda a, b: _common(a, b).element, _emit_dot)
 define(spread, 1, lambda value: _common(value, _NUMBERS), _emit_last_as_result)
 define(filled, 2, lambda like, number: like, _emit_last_as_result)

@@ -132,10 +132,13 @@ def _place_slots(
         pull = shortest(space, before - boids.position[row])
         gap, spacing = length(pull), anchors.spacing[k]
         step = shortest(space, after - before)
-        carry = step * (1 / dt if length(step) > 1e-8 * spacing else 0.0)  # rounding must not stir those at rest
+        carry = step * (
+            1 / dt if dot(step, step) > (1e-8 * spacing) ** 2 else 0.0
+        )  # rounding must not stir those at rest
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
-        in_place = gap < 0.4 * spacing and length(lag) * anchors.closing[k] < 0.4 * spacing and not anchors.crowd[k]
+        closed = anchors.closing[k] == 0 or length(lag) * anchors.closing[k] < 0.4 * spacing
+        in_place = closed and gap < 0.4 * spacing and not anchors.crowd[k]
         goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)
         _mind_stragglers(slots, anchors, row, k, gap, dt)
 
@@ -144,8 +147,8 @@ def _place_slots(
 def _facing(anchors: AnchorTable, k: int, forward: Vector, facing: float) -> Any:
     if facing != 0:
         return turned(direction(forward, facing), forward)
-    climb = height(anchors.velocity[k]) / anchors.max_speed[k]
-    return forward if climb == 0 else unit(vector(forward, (forward[0], forward[1], 1.5 * climb)))
+    climb = 1.5 * height(anchors.velocity[k])
+    return forward if climb == 0 else unit(vector(forward, (forward[0], forward[1], climb / anchors.max_speed[k])))
 
 
 @inline
@@ -155,5 +158,6 @@ def _mind_stragglers(slots: SlotTable, anchors: AnchorTable, row: int, k: int, g
         slots.straggling[row], slots.behind[row] = gap > 0.25 * anchors.spacing[k], 0.0
     else:
         slots.behind[row] = slots.behind[row] + dt if gap > anchors.spacing[k] else 0.0
-        slots.straggling[row] = slots.behind[row] > _PATIENCE * max(1.0, 5 * anchors.spacing[k] / anchors.max_speed[k])
+        if slots.behind[row] > _PATIENCE:
+            slots.straggling[row] = slots.behind[row] > _PATIENCE * 5 * anchors.spacing[k] / anchors.max_speed[k]
         anchors.strain[k] = max(anchors.strain[k], gap)

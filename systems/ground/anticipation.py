@@ -8,7 +8,7 @@ import numpy as np
 from ecsflock.components import (
     HEAVY,
     LANES,
-    MEDIUM,
+    LIGHT,
     Array,
     BoidTable,
     Floats32,
@@ -20,6 +20,7 @@ from ecsflock.components import (
     anywhere,
     direction,
     dot,
+    either,
     filled,
     greater,
     inline,
@@ -59,7 +60,7 @@ class Intentions(Table):
     expected: Vectors32  # the one that others reckon with
     surplus: Vectors32  # what it is asked for beyond its speed
     sight: Floats32
-    horizon: Floats32  # how far ahead in time it looks
+    horizon: Floats32  # how far ahead in time it looks: not past its arrival
     yields: Floats32  # its share in avoiding a friend
     nearest: Floats32  # the distance to the nearest solid boid's center
 
@@ -80,7 +81,8 @@ class Anticipation(Behavior):
         if not store.census.solid:
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
-        arguments = columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt, boids.scratch
+        arguments = columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt
+        boids.scratch.fill(0)
         _intend(*arguments, range(len(boids)))
         grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
         _dodge(columns, goals, plans, grid, boids.dt, boids.scratch, range(len(grid.rows)))
@@ -88,31 +90,23 @@ class Anticipation(Behavior):
         return boids.scratch
 
 
-@parallel(MEDIUM)
+@parallel(LIGHT // 4)
 def _intend(
-    boids: BoidTable,
-    goals: GoalTable,
-    steering: Vectors32,
-    plans: Intentions,
-    largest: float,
-    dt: float,
-    out: Vectors32,
-    rows: range,
+    boids: BoidTable, goals: GoalTable, steering: Vectors32, plans: Intentions, largest: float, dt: float, rows: range
 ) -> None:
     for row in rows:
-        velocity = boids.velocity[row]
-        radius = boids.radius[row]
-        speed = boids.max_speed[row]
-        role = boids.role[row]
-        asked = asked_velocity(boids, goals, steering, row) if role >= Role.SLOT else velocity
-        wanted = limit(asked, speed)
-        plans.surplus[row] = asked - wanted
-        plans.wanted[row], plans.expected[row] = wanted, (wanted + velocity) * 0.5
+        velocity, guided = boids.velocity[row], boids.role[row] >= Role.SLOT
+        asked = either(guided, asked_velocity(boids, goals, steering, row), velocity)
+        wanted = limit(asked, boids.max_speed[row])
+        plans.wanted[row], plans.expected[row], plans.surplus[row] = wanted, (wanted + velocity) * 0.5, asked - wanted
+    for row in rows:  # apart, as LLVM does not vectorize a loop over so many columns
+        radius, speed, guided = boids.radius[row], boids.max_speed[row], boids.role[row] >= Role.SLOT
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
-        plans.sight[row] = max(radius + largest + 1.6 * speed * notice, 8 * radius)
-        plans.yields[row] = 0.0 if role == Role.FIXED else _AT_REST if role >= Role.SLOT and goals.at_home[row] else 1.0
-        plans.horizon[row] = _horizon(boids, goals, plans, row)
-        out[row] = filled(velocity, 0.0)
+        plans.sight[row] = sight = np.float32(max(radius + largest + 1.6 * speed * notice, 8 * radius))
+        arriving = guided & ~goals.moving[row] & ~goals.resting[row]
+        arrival = goals.remaining[row] / (length(plans.wanted[row]) + np.float32(1e-20))
+        plans.horizon[row] = min(sight / speed, arrival if arriving else np.float32(np.inf))
+        plans.yields[row] = (boids.role[row] != Role.FIXED) * (_AT_REST if guided & goals.at_home[row] else 1.0)
 
 
 @parallel(HEAVY)
@@ -126,13 +120,6 @@ def _dodge(
         count, stride = gather(grid, squad, 0, found)
         _dodge_squad(boids, goals, plans, grid, squad, found, count, stride, dt, out)
         start = squad.stop
-
-
-@inline
-def _closest_pass(offset: Any, closing: Any, horizon: Any) -> Any:
-    """When two boids come closest, and their offset then."""
-    time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)
-    return time, offset - closing * time
 
 
 @inline
@@ -165,17 +152,21 @@ def _dodge_squad(
     nearest2 = sight2
 
     risks, risky = 0, on_stack(np.int32(0))
-    for index in range(count):  # a quick look at everyone
-        other, offset = candidate(grid, squad, found, index)
-        distance2 = found.distances2[index] + (number == other) * sight2  # so that none sees itself
-        time, miss = _closest_pass(offset, wanted - plans.expected[other], horizon)
-        needed = (radius + boids.radius[other]) * _MARGIN
-        at_risk = (time > 0.0) & (dot(miss, miss) < needed * needed) & (distance2 < sight2)
-        nearest2, risky[risks], risks = lesser(nearest2, distance2), index, risks + anywhere(at_risk)
+    for index in range(count):  # a quick look at everyone, for the same closest pass as below with no division
+        (other, offset), distance2 = candidate(grid, squad, found, index), found.distances2[index]
+        nearest2 = lesser(nearest2, distance2 + (number == other) * sight2)  # so that none sees itself
+        closing, needed = wanted - plans.expected[other], (radius + boids.radius[other]) * _MARGIN
+        approach, spare = dot(offset, closing), distance2 - needed * needed
+        if anywhere(greater(spare, 0.0) < 2.0 * horizon * approach):  # never, within a formation on the march
+            speed2 = dot(closing, closing)
+            until = lesser(approach, horizon * speed2)
+            at_risk = (approach > 0.0) & (spare * speed2 < until * (2.0 * approach - until)) & (distance2 < sight2)
+            risky[risks], risks = index, risks + anywhere(at_risk)
     for place in range(risks):
         other, offset = candidate(grid, squad, found, risky[place])
         closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
-        time, miss = _closest_pass(offset, closing, horizon)
+        time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)  # when they come closest
+        miss = offset - closing * time
         overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
         fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * found.distances2[risky[place]]), 1.0)
         if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
@@ -205,15 +196,6 @@ def _shares(mine: Any, theirs: float, friends: Any) -> Any:
 
 
 @inline
-def _horizon(boids: BoidTable, goals: GoalTable, plans: Intentions, row: int) -> float:
-    """How far ahead in time it looks: not past its arrival."""
-    ahead = plans.sight[row] / boids.max_speed[row]
-    if boids.role[row] >= Role.SLOT and not goals.moving[row] and not goals.resting[row]:
-        ahead = min(ahead, goals.remaining[row] / (length(plans.wanted[row]) + 1e-20))
-    return float(ahead)
-
-
-@inline
 def _with_right_of_way(
     boids: BoidTable, goals: GoalTable, plans: Intentions, row: int, dodge: Vector, effort: float
 ) -> Vector:
@@ -224,4 +206,4 @@ def _with_right_of_way(
         waited = max(goals.stalled[row] - 0.2, 0.0) % 2.0  # it backs off, and then tries pushing again
         angle = max(angle, min(2 * waited, _BACKING_OFF))
         angle *= goals.remaining[row] > 4 * boids.radius[row] and not goals.at_home[row]
-    return limit(dodge, speed) + turned(wanted, direction(wanted, -angle)) - wanted
+    return limit(dodge, speed) + turned(wanted, direction(wanted, np.float32(-angle))) - wanted

@@ -13,7 +13,6 @@ from ecsflock.components import (
     Array,
     BoidTable,
     GoalTable,
-    Ints,
     Ints32,
     Role,
     Space,
@@ -53,62 +52,63 @@ class ContactSystem(System):
         close, seen = boids.solid, store.shared.get(Anticipated)
         if seen and seen.step == store.clock.steps:
             close = close & (seen.intentions.nearest < boids.radius + (largest + reach))
-        rows = np.flatnonzero(close)
-        if len(rows) < 2:
+        if np.count_nonzero(close) < 2:
             return
         grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
-        partners, counts = np.empty(len(rows) * _MOST_PARTNERS, np.int32), np.empty(len(rows), np.int64)
-        _find_partners(boids, grid, reach, largest, partners, counts, range(len(rows)))
-        first = np.repeat(grid.rows, counts)
-        second = partners[: _close_gaps(boids, partners, counts)]
-        normals, pushed = np.empty((len(first), store.dims)), np.zeros(len(boids), np.int32)
-        _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, rows, dt, normals, pushed)
+        places = range(len(grid.rows))
+        partners, counts = np.empty(len(places) * _MOST_PARTNERS, np.int32), np.empty(len(places), np.int32)
+        pairs = _find_partners(boids, grid, reach, largest, partners, counts, places)
+        first, second = np.empty((2, pairs), np.int32)
+        _list_pairs(boids, grid.rows, partners, counts, first, second)
+        normals, pushed = np.empty((pairs, store.dims)), np.zeros(len(boids), np.int32)
+        _resolve(boids, store.table(GoalTable), terrain_of(store), first, second, grid.rows, dt, normals, pushed)
 
 
 @parallel(HEAVY)
 def _find_partners(
-    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints, places: range
-) -> None:
-    """List each pair once, under the smaller body: a giant has too many neighbors to list."""
-    runs = new_runs()
+    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints32, places: range
+) -> int:
+    """List each pair once, under the smaller body, as a giant has too many neighbors; or else under the earlier."""
+    runs, space, pairs = new_runs(), grid.cells.space, 0
     for place in places:
         row, count = grid.rows[place], 0
         here, radius = grid.points[place], boids.radius[row]
         found, candidates = find_runs(grid, here - (radius + largest + reach), here + (radius + largest + reach), runs)
-        stride = sample_stride(4 * candidates)
+        stride, earliest = sample_stride(4 * candidates), place + 1 if radius == largest else 0
+        skip = place % stride if stride > 1 else 0
         for run in range(found):
-            for candidate in range(runs[run, 0] + place % stride, runs[run, 1], stride):
-                other = grid.rows[candidate]
-                offset = shortest(grid.cells.space, grid.points[candidate] - here)
-                mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (other > row))
+            candidate = max(runs[run, 0], earliest) + skip
+            while candidate < runs[run, 1]:
+                other, offset = grid.rows[candidate], shortest(space, grid.points[candidate] - here)
+                mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (candidate > place))
                 near = dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2
-                if mine & near and in_strip(grid, candidate, runs[run, 2]):
-                    count = _keep_nearest(boids, grid.cells.space, partners, place * _MOST_PARTNERS, count, row, other)
-        counts[place] = count
+                wanted = mine & near & in_strip(grid, candidate, runs[run, 2])
+                if count < _MOST_PARTNERS:  # overwritten unless wanted: cheaper than a branch
+                    partners[place * _MOST_PARTNERS + count], count = other, count + wanted
+                elif wanted:
+                    _keep_nearest(boids, space, partners, place * _MOST_PARTNERS, row, other)
+                candidate += stride
+        counts[place], pairs = count, pairs + count
+    return pairs
 
 
 @kernel
-def _close_gaps(boids: BoidTable, partners: Ints32, counts: Ints) -> int:
-    total = 0
-    for place in range(len(counts)):
-        for partner in range(counts[place]):
-            partners[total], total = partners[place * _MOST_PARTNERS + partner], total + 1
-    return total
+def _list_pairs(
+    boids: BoidTable, rows: Ints32, partners: Ints32, counts: Ints32, first: Ints32, second: Ints32
+) -> None:
+    pair = 0
+    for place in range(len(rows)):
+        for partner in range(place * _MOST_PARTNERS, place * _MOST_PARTNERS + counts[place]):
+            first[pair], second[pair], pair = rows[place], partners[partner], pair + 1
 
 
 @inline
-def _keep_nearest(
-    boids: BoidTable, space: Space, partners: Ints32, first: int, count: int, row: int, other: int
-) -> int:
-    """Add a partner. In a full list it takes the place of one that is farther."""
-    if count < _MOST_PARTNERS:
-        partners[first + count] = other
-        return count + 1
-    if _gap(boids, space, row, other) > 0 or _gap(boids, space, row, partners[first + other % count]) > 0:
-        for place in range(first, first + count):
+def _keep_nearest(boids: BoidTable, space: Space, partners: Ints32, first: int, row: int, other: int) -> None:
+    """In a full list, a new partner takes the place of one that is farther."""
+    if _gap(boids, space, row, other) > 0 or _gap(boids, space, row, partners[first + other % _MOST_PARTNERS]) > 0:
+        for place in range(first, first + _MOST_PARTNERS):
             if _gap(boids, space, row, partners[place]) > _gap(boids, space, row, other):
                 partners[place], other = other, partners[place]
-    return count
 
 
 @inline
@@ -117,16 +117,16 @@ def _gap(boids: BoidTable, space: Space, i: int, j: int) -> Any:
 
 
 @inline
-def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) -> float:
-    """How readily one body gives way to another."""
+def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) -> Any:
+    """How readily one body gives way to another. Of two alike, the smaller gives more."""
     if boids.role[row] == Role.FIXED:
         return 0.0
     if boids.role[row] >= Role.SLOT and goals.at_home[row]:
         if boids.team[row] == boids.team[other] and not _same_target(boids, goals, row, other):
-            return float(8 / boids.radius[row])
+            return 8.0 * boids.radius[other]
         if goals.resting[row] and gap >= 0:
-            return float(0.001 / boids.radius[row])
-    return float(1 / boids.radius[row])
+            return 0.001 * boids.radius[other]
+    return 1.0 * boids.radius[other]
 
 
 @inline
@@ -146,7 +146,7 @@ def _resolve(
     terrain: Terrain,
     first: Ints32,
     second: Ints32,
-    rows: Ints,
+    rows: Ints32,
     dt: float,
     normals: Vectors,
     pushed: Ints32,
@@ -161,18 +161,20 @@ def _resolve(
         skin = _SKIN * (boids.radius[i] + boids.radius[j])
         # Bodies that overlap part at a walk. In the outer half of the skin they merely come no nearer.
         parting = min(boids.max_speed[i], boids.max_speed[j])
-        aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) / dt, -parting)
-        limits[pair] = gap / dt + 1e-6 * parting if gap > -skin else np.inf
+        aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) * (1 / dt), -parting)
+        limits[pair] = gap * (1 / dt) + 1e-6 * parting if gap > -skin else np.inf
         give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
-        shares[pair, 0] = give_i / (give_i + give_j + 1e-300)
-        shares[pair, 1] = give_j / (give_i + give_j + 1e-300)
+        per_give = 1 / (give_i + give_j + 1e-300)
+        shares[pair, 0], shares[pair, 1] = give_i * per_give, give_j * per_give
         if gap < 10 * skin and _same_target(boids, goals, i, j):
             goals.crowded[i] |= goals.resting[j]
             goals.crowded[j] |= goals.resting[i]
 
     bounded = len(terrain.listed) > 0 or terrain.space.contains
+    changed, count = np.empty(len(rows) + 1, np.int32), len(rows) if bounded else 0  # the boids to bring within limits
+    for place in range(count):
+        changed[place], pushed[rows[place]] = rows[place], 1
     for sweep in range(_SWEEPS):
-        busy = False
         for pair in range(len(first)):
             i, j, normal = first[pair], second[pair], normals[pair]
             if max(pushed[i], pushed[j]) >= sweep:  # otherwise nothing about it has changed
@@ -180,15 +182,17 @@ def _resolve(
                 if excess * dt > 0.05 * _SKIN * boids.radius[i]:
                     boids.velocity[i] -= normal * (excess * shares[pair, 0])
                     boids.velocity[j] += normal * (excess * shares[pair, 1])
-                    pushed[i], pushed[j], busy = sweep + 1, sweep + 1, True
-        for place in range(len(rows)):
-            row = rows[place]
-            if (pushed[row] > sweep or (bounded and not sweep)) and boids.role[row] != Role.FIXED:
+                    for row in (i, j):
+                        changed[count], count, pushed[row] = row, count + (pushed[row] <= sweep), sweep + 1
+        if not count:
+            break
+        for place in range(count):
+            row = changed[place]
+            if boids.role[row] != Role.FIXED:
                 move = limit(boids.velocity[row], boids.max_speed[row]) * dt
                 move = allowed_move(terrain, boids.position[row], move, boids.radius[row]) if bounded else move
-                boids.velocity[row], pushed[row], busy = move * (1 / dt), sweep + 1, True
-        if not busy:
-            break
+                boids.velocity[row] = move * (1 / dt)
+        count = 0
 
     _hold_back(boids, first, second, normals, limits)
 

@@ -150,6 +150,18 @@ def test_components_may_be_shared_or_swapped(red):
     np.testing.assert_allclose(red.positions, [(2, 100), (2, 0)])
 
 
+def test_a_swap_is_noticed_in_a_large_flock_though_entities_keep_changing(sim, red):
+    a, b, *_ = sim.spawn(red, positions=np.outer(range(1000), (0, 100)))
+    esper.process()
+    first, second = (esper.component_for_entity(entity, ef.Position) for entity in (a, b))
+    esper.add_component(a, second)
+    esper.add_component(b, first)
+    for _ in range(32):
+        esper.create_entity(object())
+        esper.process()
+    np.testing.assert_allclose(red.positions[:2, 1], [100, 0], atol=20)
+
+
 def test_entities_with_no_flock_are_left_alone(sim, red):
     boid(red)
     bullet = esper.create_entity(ef.Position(1, 2), ef.Velocity(50, 0))

@@ -188,14 +188,28 @@ def test_a_formation_swerves_through_frozen_enemies(angle, dt):
     np.testing.assert_array_equal(enemy.positions, posts)
 
 
-def test_a_very_large_world_gives_the_same_step_in_stretches(monkeypatch):
-    def velocities():
-        with ef.Simulation((900, 900, 900), seed=1) as sim:
-            for name in "ab":
-                sim.spawn(sim.add_flock(name), 900)
-            play(0.1)
-            return np.hstack([sim.boids.position, sim.boids.velocity, sim.boids.heading, sim.boids.bank[:, None]])
+def test_a_world_large_enough_to_share_out_every_system_steps_as_its_parts_do_alone():
+    rng = np.random.default_rng(1)
+    positions, velocities = rng.uniform(0, 300, (500, 3)), rng.normal(0, 50, (500, 3))
 
-    whole = velocities()
-    monkeypatch.setattr("ecsflock.components.compiled.threads._STRETCH", 100)
-    np.testing.assert_allclose(velocities(), whole, atol=1e-4)
+    def clusters(copies):
+        with ef.Simulation((1e5, 1e5, 1e5), "open") as sim:
+            flock, corners = sim.add_flock("a"), 500 * np.column_stack(np.unravel_index(range(copies), (7, 7, 7)))
+            sim.spawn(
+                flock, positions=np.vstack(positions + corners[:, None]), velocities=np.tile(velocities, (copies, 1))
+            )
+            play(0.05)
+            return (flock.positions.reshape(copies, -1, 3) - corners[:, None]), flock.velocities.reshape(copies, -1, 3)
+
+    for many, alone in zip(clusters(330), clusters(1), strict=True):
+        assert np.quantile(np.abs(many - alone), 0.999) < 1e-3  # rounding can put a rare neighbor out of range
+        assert np.abs(many - alone).max() < 2
+
+
+def test_boids_left_outside_a_wrapped_world_are_seen_where_they_wrap_to():
+    sim = ef.Simulation((1000, 1000), "wrap")
+    sim.spawn(sim.add_flock("posts", frozen=True), positions=[(1500, -500)])
+    sim.spawn(sim.add_flock("birds"), positions=[(480, 500)])
+    assert sim.boids.neighbors(30).offset.tolist() == [[-20, 0], [20, 0]]
+    esper.process()
+    assert sim.boids.sensed.threat[1, 0] > 0
