@@ -85,10 +85,13 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
     ground, index, anchors = ground_of(store), flock.index, store.anchors
     if ground is None or store.dims == 3:
         return True
-    rows, center, radius = marchers(store, flock), anchors.center[index], anchors.radius[index]
+    center, radius = anchors.center[index], anchors.radius[index]
     way = store.space.shortest(anchors.goal[index] - center)
     distance = math.hypot(*way)
     way *= max(1 - anchors.stop_within[index] / (distance or 1.0), 0)
+    if not ground.sees(center[None], center[None] + way / 2, radius, short_way=False)[0]:  # the usual answer, cheaply
+        return False
+    rows = marchers(store, flock)
     offsets = np.vstack([store.table(SlotTable).offset[rows[:: len(rows) // _MOST_RAYS + 1]], (0, 0)])
     if distance < anchors.spacing[index]:  # there already: blocked slots are moved aside, not routed
         offsets = offsets[-1:]

@@ -95,14 +95,11 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
         lost = lost[(lost == first) | ground.sees(goals.point[lost], end[None], radius)]
     lost = lost[:_MOST_SERVED]
     nodes = lattice.attach(boids.position[lost])
-    costs, toward = lattice.search(source, 2 * radius, limit=4 * trip[0] + 40 * radius)
-    if np.isinf(costs[node]):
-        costs, toward = lattice.search(source, 2 * radius)
+    costs, toward = lattice.districts.search(source, nodes[nodes >= 0], 2 * radius)
     for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
         if start >= 0 and np.isfinite(costs[start]):
-            store.waypoints[int(boids.entity[row])] = lattice.path(boids.position[row], start, toward, end, 2 * radius)[
-                1:
-            ]
+            corners = lattice.path(boids.position[row], start, toward, end, 2 * radius)
+            store.waypoints[int(boids.entity[row])] = corners[1:]
             detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
             _take_waypoint(store, row)
     if len(store.waypoints) > 2 * np.count_nonzero(detours.status) + 256:

@@ -56,7 +56,7 @@ def _onto_free_ground(
     if source < 0:
         flock.plan.no_room = True
         return points
-    costs, _ = lattice.search(source, limit=4 * anchors.reach[index] + 8 * spacing)
+    costs = lattice.distances(source, limit=4 * anchors.reach[index] + 8 * spacing)
     nodes, straight = lattice.attach(points), np.linalg.norm(space.shortest(points - center), axis=1)
     walkable = (nodes >= 0) & (costs[nodes] < 1.5 * straight + 2 * spacing + 2 * lattice.cell)
     kept = fits & (walkable | ground.sees(points, center[None], lattice.radius))
@@ -68,7 +68,7 @@ def _onto_free_ground(
         count = _spread_out(lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count)
         if count == len(points):
             break
-        costs, _ = lattice.search(source)
+        costs = lattice.distances(source)
     flock.plan.no_room |= count < len(points)
     result, homeless = points.copy(), np.flatnonzero(~kept)[: count - kept.sum()]
     result[homeless] = placed[kept.sum() : count]

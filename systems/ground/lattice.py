@@ -10,6 +10,7 @@ from ecsflock.components import (
     Array,
     Flags,
     Floats,
+    Floats32,
     Ints32,
     Store,
     TileMap,
@@ -30,13 +31,14 @@ from ecsflock.components import (
     vector,
 )
 
+from .search import Districts
 from .survey import Ground
 from .terrain import SIGHT, Terrain, clearance, free_run
 
 _USUAL_NODES, MOST_NODES = 256**2, 1024**2
 _MARGIN = 40.0  # radii of open ground round the obstacles
 _MOST_KEPT = 8
-_SHYNESS = 1.0  # the extra cost of a way with half the room that is wanted
+_BLOCK = 4  # cells along the side of a district
 
 
 class Nodes(NamedTuple):
@@ -57,7 +59,7 @@ class Nodes(NamedTuple):
 class Lattice:
     """For bodies of one radius. It is built a stage at a time, as all of it would make one step too long."""
 
-    STAGES = 3
+    STAGES = 7
 
     def __init__(self, ground: Ground, radius: float) -> None:
         self.radius, self.stage = radius, 0
@@ -68,7 +70,8 @@ class Lattice:
         self.cell = max(cell)
 
     def build(self, stages: int, step: int) -> None:
-        for work in (self._place, self._link, self._survey)[self.stage : self.stage + stages]:
+        order = self._place, self._link, self._pack, self._measure_room, self._split_blocks, self._divide, self._join
+        for work in order[self.stage : self.stage + stages]:
             work()
             self.stage, self.worked_on = self.stage + 1, step
 
@@ -76,24 +79,46 @@ class Lattice:
         _place_nodes(self.nodes, range(len(self.nodes.point)))
 
     def _link(self) -> None:
+        self._links = np.full(8 * len(self.nodes.point), -1, np.int32)
+        _link_nodes(self.nodes, self._links, range(len(self.nodes.point)))
+
+    def _pack(self) -> None:
         from scipy.sparse import csr_array
 
         count = len(self.nodes.point)
-        links, lengths = np.full(8 * count, -1, np.int32), np.empty(8 * count)
-        _link_nodes(self.nodes, links, lengths, range(count))
-        starts, self._open = np.zeros(count + 1, np.int32), np.empty(count, bool)
-        edges = _pack_links(self.nodes, links, lengths, starts, self._open)
-        self._graph = csr_array((lengths[:edges], links[:edges], starts), (count, count))
-        self._lengths, self._weighted_for = self._graph.data, 0.0
+        starts, lengths, self._open = (
+            np.zeros(count + 1, np.int32),
+            np.empty(8 * count, np.float32),
+            np.empty(count, bool),
+        )
+        edges = _pack_links(self.nodes, self._links, lengths, starts, self._open)
+        self._graph = csr_array((lengths[:edges], self._links[:edges], starts), (count, count))
 
-    def _survey(self) -> None:
+    def _measure_room(self) -> None:
         from scipy.ndimage import distance_transform_cdt
+
+        nodes, is_open = self.nodes, self._open
+        cells = 1e9 if is_open.all() else distance_transform_cdt(is_open.reshape(nodes.rows, -1)).ravel()
+        nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, cells * self.cell))
+
+    def _split_blocks(self) -> None:
+        from scipy.sparse import csr_array
+
+        graph = self._graph
+        starts, links = np.zeros_like(graph.indptr), np.empty_like(graph.indices)
+        edges = _links_within_blocks(self.nodes, graph.indptr, graph.indices, starts, links)
+        self._blocks = csr_array((graph.data[:edges], links[:edges], starts), graph.shape)
+
+    def _divide(self) -> None:
         from scipy.sparse.csgraph import connected_components
 
+        self._district = connected_components(vars(self).pop("_blocks"), connection="strong")[1]
+
+    def _join(self) -> None:
         nodes = self.nodes
-        self.region = connected_components(self._graph, connection="strong")[1]
-        cells = 1e9 if self._open.all() else distance_transform_cdt(self._open.reshape(nodes.rows, -1)).ravel()
-        nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, cells * self.cell))
+        widths = np.maximum(nodes.room, 0) + self.radius
+        self.districts = Districts(nodes.terrain.space, self._graph, nodes.point, widths, self._district)
+        self.region = self.districts.region
 
     def attach(self, points: Array) -> Array:
         """The nearest node that each point can see, or -1."""
@@ -101,16 +126,11 @@ class Lattice:
         _attach(self.nodes, np.ascontiguousarray(points, float), found)
         return found
 
-    def search(self, node: int, room: float = 0.0, limit: float = np.inf) -> tuple[Array, Array]:
-        """Every node's cost to this one, and its next node on the way. Ways with less than `room` cost more."""
+    def distances(self, node: int, limit: float = np.inf) -> Array:
+        """The length of each node's shortest way to this one; infinite beyond `limit`."""
         from scipy.sparse.csgraph import dijkstra
 
-        if room != self._weighted_for:
-            tightness = room / (np.maximum(self.nodes.room, 0) + self.radius)
-            penalty = 1 + _SHYNESS * np.maximum(tightness - 1, 0)
-            self._graph.data, self._weighted_for = self._lengths * penalty.take(self._graph.indices), room
-        costs, toward = dijkstra(self._graph, True, [node], True, limit=limit)
-        return costs[0], toward[0].astype(np.int32, copy=False)
+        return dijkstra(self._graph, True, node, limit=limit)
 
     def nearest_in_region(self, point: Array, node: int) -> int:
         """The node nearest to a point, of those that can be reached from `node`."""
@@ -203,7 +223,7 @@ def _node_at(nodes: Nodes, x: int, y: int) -> int:
 
 
 @parallel(HEAVY)
-def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, numbers: range) -> None:
+def _link_nodes(nodes: Nodes, links: Ints32, numbers: range) -> None:
     for node in numbers:
         for way in range(4):  # and each link's other end fills in the opposite way
             other = _node_at(nodes, node % nodes.columns + (1, 1, 0, -1)[way], node // nodes.columns + (way > 0))
@@ -212,11 +232,10 @@ def _link_nodes(nodes: Nodes, links: Ints32, lengths: Floats, numbers: range) ->
                 plainly_clear = nodes.room[node] + nodes.room[other] > length(move)
                 if plainly_clear or free_run(nodes.terrain, nodes.point[node], move, 0.995 * nodes.radius) == 1:
                     links[8 * node + way], links[8 * other + 4 + way] = other, node
-                    lengths[8 * node + way] = lengths[8 * other + 4 + way] = length(move) + 1e-3 * nodes.radius
 
 
 @kernel
-def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats, starts: Ints32, open_ground: Flags) -> int:
+def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats32, starts: Ints32, open_ground: Flags) -> int:
     """Close up the missing links, as a sparse matrix wants them, and mark the nodes that miss any."""
     count = 0
     for node in range(len(nodes.point)):
@@ -224,9 +243,24 @@ def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats, starts: Ints32, op
         border = not (0 < x < nodes.columns - 1 and 0 < y < nodes.rows - 1) and not nodes.terrain.space.wraps
         for place in range(8 * node, 8 * node + 8):
             if links[place] >= 0:
-                links[count], lengths[count], count = links[place], lengths[place], count + 1
+                move = shortest(nodes.terrain.space, nodes.point[links[place]] - nodes.point[node])
+                links[count], lengths[count], count = links[place], length(move) + 1e-3 * nodes.radius, count + 1
         starts[node + 1] = count
         open_ground[node] = count - starts[node] >= (3 if border else 8)
+    return count
+
+
+@kernel
+def _links_within_blocks(nodes: Nodes, starts: Ints32, links: Ints32, new_starts: Ints32, new_links: Ints32) -> int:
+    count = 0
+    for node in range(len(nodes.point)):
+        x, y = node % nodes.columns, node // nodes.columns
+        corner = node - x % _BLOCK - y % _BLOCK * nodes.columns
+        width = min(_BLOCK, nodes.columns - x + x % _BLOCK)
+        for place in range(starts[node], starts[node + 1]):
+            up, across = divmod(np.uint32(links[place] - corner), np.uint32(nodes.columns))
+            new_links[count], count = links[place], count + ((up < _BLOCK) & (across < width))
+        new_starts[node + 1] = count
     return count
 
 

@@ -67,7 +67,7 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     goal = np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]
     end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
     half_width = anchors.width[index] / 2
-    costs, toward = lattice.search(source, half_width + lattice.radius)
+    costs, toward = lattice.districts.search(source, nodes, half_width + lattice.radius)
     last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
     corners = lattice.path(scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
     track, step, goal_along = make_track(

@@ -68,7 +68,9 @@ class Ground:
         return shapely.STRtree(outlines)
 
     def free_runs(self, starts: Array, ends: Array, radius: float, short_way: bool = True) -> Array:
-        starts, ends = (np.ascontiguousarray(points, float) for points in np.broadcast_arrays(starts, ends))
+        if starts.shape != ends.shape:
+            starts, ends = np.broadcast_arrays(starts, ends)
+        starts, ends = np.ascontiguousarray(starts, float), np.ascontiguousarray(ends, float)
         shares = np.empty(len(starts))
         free_runs(self.mapped, starts, ends, radius * SIGHT, short_way, shares)
         return shares
