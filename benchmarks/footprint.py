@@ -3,10 +3,11 @@
 import gc
 import sys
 import tracemalloc
+from functools import partial
 
 import esper
 import numpy as np
-from timing import RUNS, Row, empty_world, flocking, median, output, step, times
+from timing import Row, compared, empty_world, flocking, median, output, step, times
 
 import ecsflock as ef
 
@@ -27,7 +28,6 @@ def drawing():
         sim = ef.Simulation((1280, 720), auto=False)
         sim.spawn(flock := sim.add_flock("a"), 10_000)
         render = sim.add(ef.RenderSystem())
-        ours = median(lambda: frame(render.batch, lambda: sim.step(0)), 30)
         batch = pyglet.graphics.Batch()
         places = np.column_stack([flock.positions, -np.degrees(flock.headings)]).tolist()
         triangles = [pyglet.shapes.Triangle(6.5, 0, -4.5, 4, -4.5, -4, batch=batch) for _ in places]
@@ -36,9 +36,10 @@ def drawing():
             for triangle, (x, y, degrees) in zip(triangles, places, strict=True):
                 triangle.position, triangle.rotation = (x, y), degrees
 
-        theirs = median(lambda: frame(batch, move_triangles), 30)
+        ours = partial(median, lambda: frame(render.batch, lambda: sim.step(0)), 30)
+        theirs = partial(median, lambda: frame(batch, move_triangles), 30)
+        yield compared("drawing 10,000", ours, "shapes.Triangle", theirs, 1 / 4)
     window.close()
-    yield Row("drawing 10,000", ours, "shapes.Triangle", theirs, 1 / 4)
 
 
 def allocated():
@@ -71,9 +72,9 @@ def memory():
 
 
 def start_up():
-    def seconds(code):
+    def running(code):
         timed = f"import time; start = time.perf_counter(); {code}; print(1e3 * (time.perf_counter() - start))"
-        return min(float(output(sys.executable, "-c", timed)) for _ in range(2 * RUNS))
+        return lambda: float(output(sys.executable, "-c", timed))
 
     first_step = "import esper, ecsflock as ef; s = ef.Simulation(); s.spawn(s.add_flock('a'), 100); esper.process()"
-    yield Row("first step, warm cache", seconds(first_step), "import numba", seconds("import numba"), 4)
+    yield compared("first step, warm cache", running(first_step), "import numba", running("import numba"), 4)

@@ -1,6 +1,7 @@
 """Rows for formations, solid bodies and routes."""
 
 import math
+from functools import partial
 
 import esper
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import ndimage, sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
-from timing import DT, Row, empty_world, flock_step, median, step, times, workload
+from timing import DT, RUNS, Row, compared, empty_world, flock_step, median, step, times, workload
 
 import ecsflock as ef
 
@@ -38,7 +39,7 @@ def change_shape(count, scattered):
 
 def assignment():
     for name, scattered in (("square to wedge", False), ("scatter to square", True)):
-        worst, total, members, slots = min((change_shape(2000, scattered) for _ in range(3)), key=lambda run: run[0])
+        worst, total, members, slots = min((change_shape(2000, scattered) for _ in range(RUNS)), key=lambda run: run[0])
         costs = cdist(members, slots, "sqeuclidean")
         exact = median(lambda costs=costs: linear_sum_assignment(costs), 3, 0)
         yield Row(f"{name}, 2,000: worst step", worst, "linear_sum_assignment", exact, 1 / 25)
@@ -50,12 +51,12 @@ def assignment():
             1.02,
             "units²",
         )
-        large = min((change_shape(20_000, scattered) for _ in range(3)), key=lambda run: run[0])
+        large = min((change_shape(20_000, scattered) for _ in range(RUNS)), key=lambda run: run[0])
         yield Row(f"{name}, 20,000: worst step", large[0], "2,000", worst, 15)
         yield Row(f"{name}, 20,000: all dealing steps", large[1], "2,000", total, 15)
 
 
-def marching():
+def marching_step():
     with empty_world():
         sim, rng = ef.Simulation(), np.random.default_rng(1)
         for index in range(1000):
@@ -64,8 +65,12 @@ def marching():
             flock.move_to(at + rng.uniform((2700, -300), (3300, 300)))
         times(step, 90)
         assert all(flock.state == "marching" for flock in sim.flocks.values())
-        ours = median(step, 30)
-    yield Row("1,000 formations of 50, marching", ours, "a free flock of 50,000", flock_step(50_000), 4)
+        return median(step, 30)
+
+
+def marching():
+    free = partial(flock_step, 50_000)
+    yield compared("1,000 formations of 50, marching", marching_step, "a free flock of 50,000", free, 4)
 
 
 def solid():
@@ -73,17 +78,23 @@ def solid():
 
     side, positions, _ = workload(10_000)
     targets = np.random.default_rng(2).uniform(0, side, positions.shape)
-    with empty_world():
-        flock = ef.Simulation().add_flock("a")
-        for position, target in zip(positions, targets, strict=True):
-            esper.create_entity(ef.Position(position), ef.Velocity(), ef.FlockMember(flock), ef.Target(target))
-        ours = median(step, 30, 30)
-    peer = pyrvo.RVOSimulator()
-    peer.set_time_step(DT)
-    peer.set_agent_defaults(50, 10, 1.0, 1.0, 5.0, 100.0)
-    for position, way in zip(positions, targets - positions, strict=True):
-        peer.set_agent_pref_velocity(peer.add_agent(tuple(position)), tuple(100 * way / np.linalg.norm(way)))
-    yield Row("10,000 solid boids crossing", ours, "RVO2", median(peer.do_step, 30, 30), 1 / 10)
+
+    def ours():
+        with empty_world():
+            flock = ef.Simulation().add_flock("a")
+            for position, target in zip(positions, targets, strict=True):
+                esper.create_entity(ef.Position(position), ef.Velocity(), ef.FlockMember(flock), ef.Target(target))
+            return median(step, 30, 30)
+
+    def theirs():
+        peer = pyrvo.RVOSimulator()
+        peer.set_time_step(DT)
+        peer.set_agent_defaults(50, 10, 1.0, 1.0, 5.0, 100.0)
+        for position, way in zip(positions, targets - positions, strict=True):
+            peer.set_agent_pref_velocity(peer.add_agent(tuple(position)), tuple(100 * way / np.linalg.norm(way)))
+        return median(peer.do_step, 30, 30)
+
+    yield compared("10,000 solid boids crossing", ours, "RVO2", theirs, 1 / 10)
 
 
 def tile_map():
@@ -92,8 +103,8 @@ def tile_map():
     return noise > np.quantile(noise, 0.75)
 
 
-def routes():
-    tiles, rng = tile_map(), np.random.default_rng(2)
+def scipy_search(tiles, source):
+    """The time of one Dijkstra search of the open tiles, each joined to eight others."""
     numbers, links = np.arange(tiles.size).reshape(tiles.shape), []
     for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
         here, there = (numbers[y : 256 - dy + y, max(x, 0) : 256 + min(x, 0)].ravel() for y, x in ((0, -dx), (dy, dx)))
@@ -101,24 +112,26 @@ def routes():
         links.append((np.full(both_open.sum(), math.hypot(dx, dy)), here[both_open], there[both_open]))
     lengths, i, j = map(np.concatenate, zip(*links, strict=True))
     graph = sparse.csr_array((np.r_[lengths, lengths], (np.r_[i, j], np.r_[j, i])), (tiles.size,) * 2)
-    roomy = np.argwhere(ndimage.distance_transform_edt(np.pad(~tiles, 1))[1:-1, 1:-1] > 4)
-    search = median(lambda: dijkstra(graph, indices=numbers[tuple(roomy[0])], return_predecessors=True))
+    return median(lambda: dijkstra(graph, indices=numbers[tuple(source)], return_predecessors=True))
+
+
+def crossing(tiles, places):
+    """The time of each of 50 orders, and then of each step for 100 seconds."""
     with empty_world():
         sim = ef.Simulation((256 * 20, 256 * 20))
         sim.add_obstacle(ef.TileMap(tiles, 20))
-        places = (rng.permutation(roomy)[:100, ::-1] + 0.5) * 20
         for index, at in enumerate(places[:50]):
             sim.spawn(sim.add_flock(str(index), formation=ef.Square()), 25, at=at)
         times(step, 120)
         orders = zip(sim.flocks.values(), places[50:], strict=True)
-        taken = [times(lambda flock=flock, goal=goal: flock.move_to(goal), 1)[0] for flock, goal in orders] + times(
-            step, 6000
-        )
-        ordinary = np.median(taken[200:500])
-    yield Row(
-        "50 formations on 256 x 256 tiles: worst step or order",
-        max(taken),
-        "a step and two searches",
-        ordinary + 2 * search,
-        1,
-    )
+        return [median(partial(flock.move_to, goal), 1, 0) for flock, goal in orders] + times(step, 6000)
+
+
+def routes():
+    tiles = tile_map()
+    roomy = np.argwhere(ndimage.distance_transform_edt(np.pad(~tiles, 1))[1:-1, 1:-1] > 4)
+    places = (np.random.default_rng(2).permutation(roomy)[:100, ::-1] + 0.5) * 20
+    runs, searches = zip(*((crossing(tiles, places), scipy_search(tiles, roomy[0])) for _ in range(RUNS)), strict=True)
+    allowed = min(np.median(taken[200:500]) for taken in runs) + 2 * min(searches)
+    work = "50 formations on 256 x 256 tiles: worst step or order"
+    yield Row(work, min(map(max, runs)), "a step and two searches", allowed, 1)

@@ -6,28 +6,19 @@ The peers need `pip install ".[benchmarks]"` and a C compiler with OpenMP on x86
 """
 
 import argparse
+from functools import partial
 
 import flocks
 import footprint
 import formations
-from timing import c_step, flock_step, taichi_step
+from timing import c_step, flock_step, in_turns, taichi_step
 
-BENCHMARKS = {
-    each.__name__: each
-    for each in (
-        *(
-            flocks.peers,
-            flocks.small,
-            flocks.shapes_of_work,
-            flocks.churn,
-            flocks.pile_up,
-            flocks.user_behavior,
-            flocks.entities,
-        ),
-        *(formations.assignment, formations.marching, formations.solid, formations.routes),
-        *(footprint.drawing, footprint.memory, footprint.start_up),
-    )
+NAMES = {
+    flocks: ("peers", "small", "shapes_of_work", "churn", "pile_up", "user_behavior", "entities"),
+    formations: ("assignment", "marching", "solid", "routes"),
+    footprint: ("drawing", "memory", "start_up"),
 }
+BENCHMARKS = {name: getattr(module, name) for module, names in NAMES.items() for name in names}
 
 
 def ratio(value):
@@ -46,7 +37,8 @@ def plot(path):
         ("C", c_step, 4),
     )
     for name, measure, points in lines:
-        axes.loglog(counts[:points], [1e6 * measure(count) / count for count in counts[:points]], "o-", label=name)
+        each = [1e6 * in_turns(partial(measure, count))[0] / count for count in counts[:points]]
+        axes.loglog(counts[:points], each, "o-", label=name)
     axes.set(xlabel="boids", ylabel="nanoseconds a boid a step (lower is better)")
     axes.grid(alpha=0.3)
     axes.legend()

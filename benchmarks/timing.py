@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ import numpy as np
 import ecsflock as ef
 
 HERE = Path(__file__).parent
-DT, RUNS = 1 / 60, 3
+DT, RUNS = 1 / 60, 5
 
 
 class Row(NamedTuple):
@@ -45,6 +44,17 @@ def times(action, count, warm_up=0):
 
 def median(action, count=10, warm_up=3):
     return statistics.median(times(action, count, warm_up))
+
+
+def in_turns(*measures):
+    """The best of RUNS for each. They take turns, so that a slow spell of the machine falls on all alike."""
+    return [min(figures) for figures in zip(*([measure() for measure in measures] for _ in range(RUNS)), strict=True)]
+
+
+def compared(work, ours, against, theirs, limit):
+    """A Row from two functions that each take a measurement."""
+    our_best, their_best = in_turns(ours, theirs)
+    return Row(work, our_best, against, their_best, limit)
 
 
 def step():
@@ -82,37 +92,28 @@ def flocking(count, dims=2, flocks=1, **options):
         yield sim
 
 
-@cache
 def flock_step(count, dims=2, flocks=1):
-    """Like each peer's: the best of three runs, each the median of ten steps after three."""
-
-    def run():
-        with flocking(count, dims, flocks):
-            return median(step)
-
-    return min(run() for _ in range(RUNS))
+    """Like each peer's: the median of ten steps after three."""
+    with flocking(count, dims, flocks):
+        return median(step)
 
 
 def output(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
 
 
-def _best(*command):
-    runs = [output(*command).split()[-2:] for _ in range(RUNS)]
-    assert all(19 < float(neighbors) < 22 for _, neighbors in runs), "the peer is not doing the same work"
-    return min(float(milliseconds) for milliseconds, _ in runs)
+def _peer_step(*command):
+    milliseconds, neighbors = map(float, output(*command).split()[-2:])
+    assert 19 < neighbors < 22, "the peer is not doing the same work"
+    return milliseconds
 
 
-@cache
 def taichi_step(count):
-    return _best(sys.executable, HERE / "peers" / "taichi_flock.py", str(count))
+    return _peer_step(sys.executable, HERE / "peers" / "taichi_flock.py", str(count))
 
 
-@cache
 def c_step(count):
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "flock")
-        output(
-            "cc", "-O3", "-march=native", "-ffast-math", "-fopenmp", HERE / "peers" / "flock.c", "-lm", "-o", program
-        )
-        return _best(program, str(count))
+        program, flags = Path(folder, "flock"), ("-O3", "-march=native", "-ffast-math", "-fopenmp")
+        output("cc", *flags, HERE / "peers" / "flock.c", "-lm", "-o", program)
+        return _peer_step(program, str(count))
