@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from pyglet import gl, graphics
+from pyglet import app, gl, graphics
 from pyglet.image.buffer import Framebuffer, Renderbuffer
 
 from ecsflock.components import Array
@@ -48,14 +48,15 @@ class _State(graphics.Group):
         self._program.use()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
-        if self._depth:
+        self._lends_depth = self._depth and not gl.glIsEnabled(gl.GL_DEPTH_TEST)  # a 3D game turns it on once
+        if self._lends_depth:
             gl.glEnable(gl.GL_DEPTH_TEST)
         if self._texture:
             gl.glActiveTexture(gl.GL_TEXTURE0)
             gl.glBindTexture(self._texture.target, self._texture.id)
 
     def unset_state(self) -> None:
-        if self._depth:
+        if self._lends_depth:
             gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glDisable(gl.GL_BLEND)
         self._program.stop()
@@ -63,6 +64,26 @@ class _State(graphics.Group):
 
 def new_batch() -> Any:
     return graphics.Batch()
+
+
+def current_context() -> Any:
+    if gl.current_context is None:
+        raise RuntimeError("drawing needs an OpenGL context; open the pyglet window before adding a RenderSystem")
+    return gl.current_context
+
+
+@contextmanager
+def _in_window_of(context: Any) -> Iterator[None]:
+    """Windows share buffers but not vertex arrays, and between frames any window may be the current one."""
+    before = current_context()
+    elsewhere = context is not before and any(window.context is context for window in app.windows)
+    if elsewhere:
+        context.set_current()
+    try:
+        yield
+    finally:
+        if elsewhere:
+            before.set_current()
 
 
 def clear(color: tuple[int, ...]) -> None:
@@ -110,7 +131,8 @@ class Layer:
         )
         if not texture:
             vertex = vertex.replace("in vec2 uv;\n", "")
-        self._program = gl.current_context.create_program((vertex, "vertex"), (fragment, "fragment"))  # type: ignore[union-attr]
+        self._context = current_context()
+        self._program = self._context.create_program((vertex, "vertex"), (fragment, "fragment"))
         self._batch, self._group = batch, _State(self._program, texture, dims == 3, order, parent)
         self._dims = dims
         self._mode = gl.GL_LINES if lines else gl.GL_TRIANGLES
@@ -123,7 +145,8 @@ class Layer:
             self.delete()
             room = (count + count // 16) // 6 * 6 + 6
             formats = {"position": "f", "colors": "Bn"} | ({"uv": "f"} if self._textured else {})
-            self._list = self._program.vertex_list(room, self._mode, self._batch, self._group, **formats)
+            with _in_window_of(self._context):
+                self._list = self._program.vertex_list(room, self._mode, self._batch, self._group, **formats)
             if uv is not None:
                 np.ctypeslib.as_array(self._list.uv)[:] = np.resize(uv, 2 * room)
         positions = np.ctypeslib.as_array(self._list.position).reshape(-1, self._dims)

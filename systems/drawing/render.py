@@ -54,6 +54,8 @@ class RenderSystem(System):
         scale: float = 1.0,
         obstacle_color: checks.ColorLike | None = (74, 85, 110),
     ) -> None:
+        if image is not None and not hasattr(image, "get_texture"):
+            raise TypeError(f"image must be a still pyglet image, not {image!r:.60}; for animations, use SpriteSystem")
         self.batch, self._group, self._image, self._tint = batch, group, image, checks.flag(tint, "tint")
         self.scale = checks.positive(scale, "scale")
         self._obstacle_color = checks.optional(checks.color)(obstacle_color, "obstacle_color")
@@ -121,17 +123,15 @@ class RenderSystem(System):
 
 @inline
 def _cross(a: Any, b: Any) -> Any:
-    return vector(
-        a, (a[1] * height(b) - height(a) * b[1], height(a) * b[0] - a[0] * height(b), a[0] * b[1] - a[1] * b[0])
-    )
+    az, bz = height(a), height(b)
+    return vector(a, (a[1] * bz - az * b[1], az * b[0] - a[0] * bz, a[0] * b[1] - a[1] * b[0]))
 
 
 @inline
 def _shaded(color: Any, brightness: float) -> Any:
     level = int(256 * brightness)
-    return (
-        (color & 0xFF000000) | ((color & 0xFF00FF) * level >> 8 & 0xFF00FF) | ((color & 0xFF00) * level >> 8 & 0xFF00)
-    )
+    red_and_blue, green = (color & 0xFF00FF) * level >> 8 & 0xFF00FF, (color & 0xFF00) * level >> 8 & 0xFF00
+    return color & 0xFF000000 | red_and_blue | green
 
 
 @parallel(MEDIUM)

@@ -98,6 +98,30 @@ def solid():
             drawn["grid"] = picture(batch)
 
 
+def depth_state():
+    with ef.Simulation(size=(200, 200, 200)) as sim:
+        batch = sim.add(ef.RenderSystem()).batch
+        boid(sim, "red", (100, 100, 100), (1, 0, 0))
+        sim.step(0)
+        drawn["depth test"] = []
+        for switch in (pyglet.gl.glEnable, pyglet.gl.glDisable):
+            switch(pyglet.gl.GL_DEPTH_TEST)
+            batch.draw()
+            drawn["depth test"].append(pyglet.gl.glIsEnabled(pyglet.gl.GL_DEPTH_TEST))
+
+
+def beside_another_window():
+    with ef.Simulation() as sim:
+        batch = sim.add(ef.RenderSystem()).batch
+        other = pyglet.window.Window(50, 50, visible=False)
+        boid(sim, "red", (50, 60), (1, 0))
+        sim.step(0)
+        assert pyglet.gl.current_context is other.context
+        other.close()
+        window.switch_to()
+        drawn["two windows"] = picture(batch)
+
+
 class TurnLeft(ef.Behavior):
     def steer(self, boids):
         return np.cross((0, 0, 150), boids.heading)
@@ -118,7 +142,7 @@ def banked():
 
 if __name__ == "__main__":
     window.projection = Mat4.orthogonal_projection(0, 200, 0, 200, -1, 1)
-    with gl.offscreen(200, 200):
-        for scene in (plain, between_steps, textured, draw_calls, solid, banked):
+    for scene in (plain, between_steps, beside_another_window, textured, draw_calls, solid, depth_state, banked):
+        with gl.offscreen(200, 200):
             scene()
     np.savez(sys.argv[1], **drawn)

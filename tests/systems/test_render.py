@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from demo_support import count_of, need_offscreen_gl
 
+import ecsflock as ef
+
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 
 
@@ -73,6 +75,25 @@ def test_in_3d_faces_are_shaded_over_a_ground_grid_and_a_turn_is_banked(drawn):
         y, x = np.nonzero((drawn[name][..., 0] > 0) & (drawn[name][..., 1] == 0))
         tips = (y[x.argmax()] - y[x.argmin()]) / np.ptp(x)  # seen from behind: the left wing dips
         assert slope[0] < tips < slope[1]
+
+
+def test_the_games_depth_test_is_left_as_it_was(drawn):
+    assert drawn["depth test"].tolist() == [1, 0]
+
+
+def test_boids_show_in_their_window_though_another_was_current_during_the_step(drawn):
+    assert np.array_equal(where(drawn["two windows"], RED), where(drawn["plain"], RED))
+
+
+def test_an_image_that_is_not_one_is_refused():
+    with pytest.raises(TypeError, match="still pyglet image"):
+        ef.RenderSystem(image="bird.png")
+
+
+def test_drawing_with_no_window_says_to_open_one():
+    code = "import pyglet, ecsflock as ef; pyglet.options.shadow_window = False; ef.Simulation().add(ef.RenderSystem())"
+    done = subprocess.run([sys.executable, "-c", code], env=need_offscreen_gl(), capture_output=True, text=True)
+    assert "open the pyglet window before" in done.stderr
 
 
 def test_the_library_imports_without_pyglet():
