@@ -76,6 +76,8 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
             values = list(values)
             if any(isinstance(row, str) for row in values):
                 raise TypeError("it holds text")
+            if values and isinstance(values[0], numbers.Real):
+                raise TypeError(f"it holds the bare number {values[0]!r}")
         result = np.array(values if isinstance(values, np.ndarray) else list(map(tuple, values)), float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{wanted}: {error}") from None

@@ -17,11 +17,8 @@ else:
         """Load the library on first use, so that `ecsflock --help` need not wait for numba."""
         if name.startswith("_") and name != "__all__":
             raise AttributeError(f"module 'ecsflock' has no attribute {name!r}")
-        if (
-            Path(__path__[0], name).is_dir()
-            or Path(__path__[0], f"{name}.py").is_file()
-            or name in ("systems", "components")
-        ):
+        module = Path(__path__[0], name)
+        if name in ("systems", "components") or module.is_dir() or module.with_name(f"{name}.py").is_file():
             return import_module(f".{name}", __name__)
         public = import_module("._public", __name__)
         globals().update({each: getattr(public, each) for each in [*public.__all__, "__all__"]})

@@ -109,7 +109,7 @@ def demo(
 
     scene = read(scenario)
     if has_display():
-        if not find_spec("imgui_bundle"):
+        if not (find_spec("imgui_bundle") and find_spec("OpenGL")):
             raise RuntimeError('the window needs the "demo" extra; install it with: pip install ".[demo]"')
         from .demo.app import run_window
 

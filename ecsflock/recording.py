@@ -139,7 +139,7 @@ def _write_mp4(path: Path, frames: Frames, fps: int, size: tuple[int, int]) -> N
     try:
         import imageio_ffmpeg
     except ImportError:
-        raise RuntimeError("an .mp4 needs imageio-ffmpeg: pip install 'ecsflock[demo]'") from None
+        raise RuntimeError('an .mp4 needs the "demo" extra; install it with: pip install ".[demo]"') from None
     with closing(imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=7, macro_block_size=2)) as video:
         video.send(None)
         for frame in frames:

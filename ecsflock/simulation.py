@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import esper
 import numpy as np
@@ -27,9 +27,6 @@ from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, check_obstac
 from . import grouping, queries, spawning
 from .driving import Driver
 from .models import MODELS
-
-if TYPE_CHECKING:
-    from .saving.checking import Save
 
 P = TypeVar("P", bound=esper.Processor)
 
@@ -69,7 +66,7 @@ class Simulation:
             self._pipeline = store.shared[Pipeline] = Pipeline(store)
             self._driver = Driver(store, self._pipeline)
             for system in MODELS[self._model].systems():
-                self._pipeline.add(system, None)
+                self._pipeline.add(system)
 
     @classmethod
     def from_scenario(cls, scenario: str | PathLike[str], world: str | None = None, auto: bool = True) -> "Simulation":
@@ -92,19 +89,9 @@ class Simulation:
         if self._store.closed or self._world not in esper.list_worlds():
             return
         with esper_tables.in_world(self._world):
-            self._clear()
+            spawning.delete_everything(self._store)
             self._pipeline.clear()
         self._store.closed = True
-
-    def _clear(self) -> None:
-        store = self._store
-        store.stepping = False
-        store.binder.sync(admit=False)
-        for flock in list(store.roster.values()):
-            store.binder.remove_flock(flock)
-        for entity in self.obstacles:
-            esper_tables.delete_now(entity)
-        store.events.clear()
 
     @property
     def _open(self) -> Store:
@@ -264,15 +251,8 @@ class Simulation:
         if options.keys() - {"name"} and not isinstance(system, Behavior):
             raise TypeError(f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one")
         priority = None if priority is None else checks.whole(priority, "priority", -(2**31))
-        before = dict(vars(system))
-        try:
-            vars(system).update(options)
-            with esper_tables.in_world(self._world):
-                self._pipeline.add(system, priority)
-        except BaseException:
-            vars(system).clear()
-            vars(system).update(before)
-            raise
+        with esper_tables.in_world(self._world):
+            self._pipeline.add(system, priority, **options)
         return system
 
     def remove(self, system: esper.Processor) -> None:
@@ -381,23 +361,11 @@ class Simulation:
 
     def restore(self, data: bytes) -> dict[int, int]:
         """Go back to a snapshot, keeping the added systems. Returns `{old entity: new entity}`."""
+        from .saving.applying import restore
         from .saving.checking import Save
 
-        return self._restore(Save(data, "the snapshot"), in_place=True)
-
-    def _restore(self, save: "Save", in_place: bool) -> dict[int, int]:
-        from .saving.applying import apply
-
         self._between_steps("restore")
-        store, flocks = self._open, {**self._store.roster.retired, **self.flocks}
-        if (save.space.dims, save.header.model) != (self.dims, self.model):
-            raise ValueError(
-                f"the snapshot is of a {save.space.dims}D {save.header.model!r} simulation, "
-                f"but this one is {self.dims}D {self.model!r}; restore it into one of its own kind"
-            )
-        with esper_tables.in_world(self._world):
-            self._clear()
-            return apply(save, store, flocks, set(esper.get_entities()) if in_place else set())
+        return restore(Save(data, "the snapshot"), self._open, self._model, in_place=True)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a snapshot to a file. If that fails, an earlier file of that name is left whole."""
@@ -408,9 +376,10 @@ class Simulation:
 
 def load(path: str | PathLike[str], world: str | None = None, auto: bool = True) -> Simulation:
     """Make a simulation from a save file."""
+    from .saving.applying import restore
     from .saving.checking import Save
 
     save = Save(Path(path).read_bytes(), str(path))
     sim = Simulation(save.header.size, save.header.edges, model=save.header.model, world=world, auto=auto)
-    sim._restore(save, in_place=False)
+    restore(save, sim._open, sim.model, in_place=False)
     return sim

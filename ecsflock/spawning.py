@@ -1,4 +1,4 @@
-"""Making many boids at once."""
+"""Making many boids at once, and deleting them all."""
 
 import math
 from typing import Any
@@ -17,9 +17,10 @@ from ecsflock.components import (
     Store,
     Velocity,
     checks,
+    esper_tables,
     headings_of,
 )
-from ecsflock.systems import lay_out_in_world
+from ecsflock.systems import lay_out_in_world, obstacles_in_world
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
@@ -110,3 +111,14 @@ def _create(
     entities = store.binder.create(rows, keys)
     store.enlist(rows, flock, rank)
     return entities
+
+
+def delete_everything(store: Store) -> None:
+    """Boids, flocks and obstacles. Call this in the right world."""
+    store.stepping = False
+    store.binder.sync(admit=False)
+    for flock in list(store.roster.values()):
+        store.binder.remove_flock(flock)
+    for entity in obstacles_in_world():
+        esper_tables.delete_now(entity)
+    store.events.clear()

@@ -67,7 +67,7 @@ class Grid(NamedTuple):
     points: Vectors  # their wrapped positions in that order, and then LANES more, so that a register can overshoot
 
 
-def build_grid(space: Space, positions: Array, width: float, include: Array = _EVERYONE) -> Grid:
+def build_grid(space: Space, positions: Array, width: float, include: Array | None = None) -> Grid:
     count = len(positions)
     most_buckets = 1 << (4 * count + 4096).bit_length()
     low, high = ((0.0,) * space.dims, space.size) if space.wraps else _bounds_in_cells(positions, width)
@@ -80,7 +80,7 @@ def build_grid(space: Space, positions: Array, width: float, include: Array = _E
         cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
     bucket_of, starts = np.empty(count, np.int32), np.zeros(cells.buckets + 3, np.int32)
     _find_buckets(positions, cells, bucket_of, range(count))
-    included = _count(cells, include, bucket_of, starts)
+    included = _count(cells, _EVERYONE if include is None else include, bucket_of, starts)
     grid = Grid(cells, starts, np.empty(included, np.int32), np.empty((included + LANES, space.dims)))
     grid.points[included:] = 0
     share = cells.buckets // workers_for(included, LIGHT // 2)

@@ -92,7 +92,7 @@ def _add_up(space: Space, counts: Ints, values: Floats, totals: Floats) -> None:
 
 def pairs_within(store: Store, radius: float, among: str, include: Array | None = None) -> Pairs:
     boids, kind = store.boids, _AMONG.index(checks.one_of(among, _AMONG, "kind of neighbor"))
-    grid = build_grid(store.space, boids.position, radius, *(() if include is None else (include,)))
+    grid = build_grid(store.space, boids.position, radius, include)
     counts, total = np.zeros(len(boids), np.int64), np.zeros(1, np.int64)
     _find_pairs(boids, grid, radius, kind, counts, total, _NO_ROOM, range(len(grid.rows)))
     if counts.sum() > MOST_PAIRS:
@@ -123,10 +123,10 @@ def _find_pairs(
                 if not plain:
                     offset, wanted = shortest(space, offset), wanted & in_strip(grid, candidate, runs[run, 2])
                 wanted &= dot(offset, offset) <= radius * radius
-                if among:
-                    wanted &= (
-                        boids.flock[other] == boids.flock[row] if among == 1 else boids.team[other] != boids.team[row]
-                    )
+                if among == 1:
+                    wanted &= boids.flock[other] == boids.flock[row]
+                elif among == 2:
+                    wanted &= boids.team[other] != boids.team[row]
                 if count < room:
                     j[first + count] = other  # overwritten unless wanted: cheaper than a branch
                 count += wanted

@@ -1,6 +1,7 @@
 """One simulation's systems: adding them to esper, and running them when the game drives time."""
 
 import inspect
+from typing import Any
 
 import esper
 
@@ -38,7 +39,18 @@ class Pipeline:
     def names(self) -> list[str]:
         return [runner.name for _, runner in self._entries()]
 
-    def add(self, processor: esper.Processor, priority: int | None) -> None:
+    def add(self, processor: esper.Processor, priority: int | None = None, /, **attributes: Any) -> None:
+        """Set the attributes and add it. If it is refused, it is left as it was."""
+        before = dict(vars(processor))
+        try:
+            vars(processor).update(attributes)
+            self._add(processor, priority)
+        except BaseException:
+            vars(processor).clear()
+            vars(processor).update(before)
+            raise
+
+    def _add(self, processor: esper.Processor, priority: int | None) -> None:
         if any(processor is other for other in esper_tables.processors()):
             raise ValueError(f"this {type(processor).__name__} has been added already")
         present = set(map(id, self.systems()))

@@ -69,6 +69,32 @@ assert not {"pyglet", "imgui_bundle", "OpenGL"} & sys.modules.keys()
     python(code, tmp_path)
 
 
+ONE_KERNEL = """
+import numpy as np
+from ecsflock.systems import behavior
+total = np.zeros((3, 2), np.float32)
+behavior._add_evenly(total, np.ones((3, 2), np.float32), 2.0, range(3))
+print(total.sum())
+"""
+
+
+def test_kernels_run_with_a_cache_that_was_cut_short(tmp_path):
+    python(ONE_KERNEL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+    [index] = tmp_path.rglob("*.nbi")
+    index.write_bytes(index.read_bytes()[:40])
+    assert python(ONE_KERNEL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) == "12.0\n"
+
+
+def test_running_with_the_compiler_off_is_refused_by_name(tmp_path):
+    code = """
+import pytest, ecsflock as ef
+with pytest.raises(RuntimeError) as caught:
+    ef.Simulation()
+print(caught.value)
+"""
+    assert "unset NUMBA_DISABLE_JIT" in python(code, tmp_path, NUMBA_DISABLE_JIT="1")
+
+
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     """Root can write anywhere, so each place for a cache is taken by a file."""
     for folder in FOLDERS:
@@ -76,14 +102,7 @@ def test_kernels_run_with_nowhere_to_cache(tmp_path):
     for package in (tmp_path / "site").rglob("__init__.py"):
         (package.parent / "__pycache__").touch()
     (blocked := tmp_path / "blocked").touch()
-    code = """
-import numpy as np
-from ecsflock.systems import behavior
-assert "site" in behavior.__file__
-total = np.zeros((3, 2), np.float32)
-behavior._add_evenly(total, np.ones((3, 2), np.float32), 2.0, range(3))
-print(total.sum())
-"""
+    code = ONE_KERNEL + 'assert "site" in behavior.__file__'
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"], str(blocked))
     assert python(code, tmp_path, PYTHONPATH=str(tmp_path / "site"), **places) == "12.0\n"
     assert not list(tmp_path.rglob("*.nbi"))

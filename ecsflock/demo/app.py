@@ -1,6 +1,5 @@
 """The demo's window."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,6 @@ _SIZE, _SMALLEST = (1280, 720), (760, 420)
 
 def run_window(scenario: str | Path, behavior_file: Path | None) -> None:
     """Play a scenario, by its name or its file, until the window is closed."""
-    if not (find_spec("imgui_bundle") and find_spec("OpenGL")):
-        raise RuntimeError("the demo's panel needs the demo extra: pip install 'ecsflock[demo]'")
     pyglet.options.dpi_scaling = "stretch"  # the one mode in which the panel is right on a 2x screen
     window = _open_window()
     try:

@@ -1,4 +1,4 @@
-"""Putting a checked save into an emptied store."""
+"""Putting a checked save into a store."""
 
 from collections import deque
 from typing import Any
@@ -22,14 +22,29 @@ from ecsflock.components import (
     TargetTable,
     checked,
     data,
+    esper_tables,
 )
 from ecsflock.systems import Deal, Lattice, Pipeline, SurveySystem, ground_of
 
+from ..spawning import delete_everything
 from .archive import FlockRecord
 from .checking import Save
 
 
-def apply(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: set[int]) -> dict[int, int]:
+def restore(save: Save, store: Store, model: str, in_place: bool) -> dict[int, int]:
+    """Replace all that the store holds. Returns `{old entity: new entity}`."""
+    if (save.space.dims, save.header.model) != (store.dims, model):
+        raise ValueError(
+            f"the snapshot is of a {save.space.dims}D {save.header.model!r} simulation, "
+            f"but this one is {store.dims}D {model!r}; restore it into one of its own kind"
+        )
+    flocks = {**store.roster.retired, **store.roster}
+    with esper_tables.in_world(store.world):
+        delete_everything(store)
+        return _fill(save, store, flocks, set(esper.get_entities()) if in_place else set())
+
+
+def _fill(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: set[int]) -> dict[int, int]:
     """`flocks_before` are used again by name. `outsiders` are the game's entities that may still be chased."""
     header, roster = save.header, store.roster
     store.space, store.seed, store.rng.bit_generator.state = save.space, header.seed, header.rng
@@ -135,8 +150,7 @@ def _resume_behaviors(save: Save, store: Store, known: dict[int, int]) -> None:
         elif isinstance(target, str) and target not in store.roster:
             values["target"] = None
         if record.name not in present and not record.having:
-            vars(behavior).update(values, name=record.name, flocks=record.flocks)
-            pipeline.add(behavior, record.priority)
+            pipeline.add(behavior, record.priority, **values, name=record.name, flocks=record.flocks)
         elif isinstance(present.get(record.name), type(behavior)):
             vars(present[record.name]).update(values)
 

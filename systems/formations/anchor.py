@@ -35,7 +35,7 @@ from ecsflock.components import (
 )
 
 from ..system import Phase, System
-from .slots import Tracks, on_track, tracks_of
+from .on_track import Tracks, on_track, tracks_of
 
 PACE = 0.75  # of the members' speed: what is left lets stragglers catch up
 _BUDGET = 0.92  # of their speed, shared by marching, wheeling and closing on new slots
@@ -171,9 +171,8 @@ def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: floa
     spare = max(_BUDGET * speed - length(anchors.velocity[k]) - anchors.closing_speed[k], 0.05 * speed)
     spin_up = anchors.max_accel[k] * _ACCEL / reach
     fastest = min(spare / reach, math.sqrt(spin_up)) * patience
-    wanted = (
-        math.copysign(min(fastest, braking_speed(abs(error), 0.9 * spin_up, dt)), error) if abs(error) > 1e-9 else 0.0
-    )
+    rate = min(fastest, braking_speed(abs(error), 0.9 * spin_up, dt))
+    wanted = math.copysign(rate, error) if abs(error) > 1e-9 else 0.0
     change = wanted - anchors.spin[k]
     anchors.spin[k] = wanted if abs(change) <= spin_up * dt else anchors.spin[k] + math.copysign(spin_up * dt, change)
     anchors.heading[k] += anchors.spin[k] * dt

@@ -130,9 +130,8 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
     if placed.any():
         # Those that are away claim their old slots, and a far newcomer the nearest side, so neither upsets the rest.
         away = placed & (mend | (store.boids.role[rows] == Role.TARGET))
-        wishes[away] = table.offset[rows[away]] + table.lag[rows[away]] * anchors.closing[index] * (
-            len(rows) <= MOST_EXACT
-        )
+        closing = anchors.closing[index] if len(rows) <= MOST_EXACT else 0.0
+        wishes[away] = table.offset[rows[away]] + table.lag[rows[away]] * closing
         far = np.flatnonzero(~placed & mend)
         reach = anchors.reach[index] + slots.spacing
         wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]
@@ -158,9 +157,8 @@ def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
     pace_setter = np.min if flock.keep_shape else np.max
     anchors.max_speed[index] = pace_setter(boids.max_speed[rows])
     anchors.max_accel[index] = pace_setter(boids.max_accel[rows])
-    anchors.radius[index] = (
-        flock.radius if boids.radius[rows].max() == np.float32(flock.radius) else boids.radius[rows].max()
-    )
+    largest = boids.radius[rows].max()
+    anchors.radius[index] = flock.radius if largest == np.float32(flock.radius) else largest
     anchors.ranked[index] = np.ptp(boids.rank[rows].astype(np.int64)) > 0
     anchors.crowd[index] = flock.formation is None
 
@@ -189,9 +187,8 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
 def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None:
     index, anchors = flock.index, store.anchors
     store.roster.drop_track(flock)
-    anchors.center[index] = (
-        replace(line, spacing=line.spacing or SPACING_PER_RADIUS * anchors.radius[index]).places(len(rows)).mean(axis=0)
-    )
+    spaced = replace(line, spacing=line.spacing or SPACING_PER_RADIUS * anchors.radius[index])
+    anchors.center[index] = spaced.places(len(rows)).mean(axis=0)
     anchors.heading[index] = anchors.aim[index] = line.heading
     anchors.velocity[index] = anchors.spin[index] = anchors.files[index] = 0
     slots = store.table(SlotTable)

@@ -48,17 +48,12 @@ def fitted_slots(
     space, room = store.space, math.inf
     slots = lay_out(shape, count, radius, store.dims)
     span = np.array(space.size[:2]) - (2 * radius if space.contains else slots.spacing)
-
     bounded &= space.contains or space.wraps
 
     def overflow(slots: Slots) -> float:
-        return (
-            float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max())
-            if bounded
-            else 0.0
-        )
+        return float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max())
 
-    while (excess := overflow(slots)) > 1 + 1e-9:
+    while (excess := overflow(slots) if bounded else 0.0) > 1 + 1e-9:
         room = float(np.ptp(slots.offsets, axis=0).max()) * min(1 / excess, 0.98)
         folded = lay_out(shape, count, radius, store.dims, room)
         if np.ptp(folded.offsets, axis=0).max() >= np.ptp(slots.offsets, axis=0).max():

@@ -11,7 +11,7 @@ from ..system import Phase, System
 from .anchor import files_that_fit
 from .assignment import deal
 from .frame import hold_places, marchers, rotated, to_local, within_edges
-from .slots import tracks_of
+from .on_track import tracks_of
 
 _BETWEEN_ROUTES = 0.5  # seconds for which a route is kept though its goal moves
 _MOST_RAYS = 256

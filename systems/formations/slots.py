@@ -1,21 +1,16 @@
 """Hanging the slots from their anchors: where each member should be, and how fast that place is moving."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from ecsflock.components import (
     AnchorTable,
     BoidTable,
-    Floats,
     GoalTable,
     Role,
     SlotTable,
     Space,
     Store,
     Vector,
-    Vectors,
-    clamp,
     direction,
     dot,
     filled,
@@ -24,10 +19,8 @@ from ecsflock.components import (
     inline,
     inside,
     kernel,
-    left_of,
     length,
     lesser,
-    routine,
     shortest,
     turned,
     unit,
@@ -35,45 +28,9 @@ from ecsflock.components import (
 )
 
 from ..system import Phase, System
+from .on_track import Tracks, on_track, tracks_of
 
 _PATIENCE = 1.5  # seconds for which a flock holds back for a member
-
-
-class Tracks(NamedTuple):
-    """Every route being followed, one after another, as evenly spaced points."""
-
-    point: Vectors
-    forward: Vectors
-    left: Floats  # room to each side
-    right: Floats
-
-
-def tracks_of(store: Store) -> Tracks:
-    if store.roster.tracks_changed or Tracks not in store.shared:
-        tracks, start, dims = [np.empty((0, 2 * store.dims + 2))], 0, store.dims
-        for index in np.flatnonzero(store.anchors.track_points).tolist():
-            tracks.append(store.roster.by_index[index].plan.track)  # type: ignore[arg-type]
-            store.anchors.track_start[index], start = start, start + len(tracks[-1])
-        joined = np.concatenate(tracks)
-        columns = joined[:, :dims], joined[:, dims:-2], joined[:, -2], joined[:, -1]
-        store.shared[Tracks] = Tracks(*map(np.ascontiguousarray, columns))
-        store.roster.tracks_changed = False
-    return store.shared[Tracks]  # type: ignore[no-any-return]
-
-
-@routine
-def on_track(anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: Vector) -> tuple[Vector, Vector]:
-    """Where a place in the formation falls when its x bends along the track, and the way forward there."""
-    steps = clamp((along + local[0]) / anchors.track_step[k], 0.0, anchors.track_points[k] - 1.0)
-    before = min(int(steps), anchors.track_points[k] - 2)
-    a, part = anchors.track_start[k] + before, steps - before
-    point = tracks.point[a] + (tracks.point[a + 1] - tracks.point[a]) * part
-    forward = unit(tracks.forward[a] + (tracks.forward[a + 1] - tracks.forward[a]) * part)
-    left = tracks.left[a] + (tracks.left[a + 1] - tracks.left[a]) * part
-    right = tracks.right[a] + (tracks.right[a + 1] - tracks.right[a]) * part
-    half = min(anchors.half_width[k], (left + right) / 2)
-    aside = local[1] + clamp(0.0, half - right, left - half)  # shift towards the roomier side
-    return point + left_of(forward) * clamp(aside, -right, left), forward
 
 
 class SlotSystem(System):
@@ -111,13 +68,11 @@ def _place_slots(
             was_lag = _in_turn(lag, anchors.longest[k], anchors.was_closing[k])
             before, _ = on_track(anchors, tracks, k, anchors.was_along[k], offset + was_lag)
             slot, forward = on_track(anchors, tracks, k, anchors.along[k], offset)
-            after, _ = on_track(
-                anchors, tracks, k, anchors.along[k], offset + _in_turn(lag, anchors.longest[k], anchors.closing[k])
-            )
+            lag_now = _in_turn(lag, anchors.longest[k], anchors.closing[k])
+            after, _ = on_track(anchors, tracks, k, anchors.along[k], offset + lag_now)
             if anchors.along[k] > anchors.was_along[k] and dot(was_lag, was_lag) == 0:
-                anchors.stretch[k] = max(
-                    anchors.stretch[k], length(after - before) / (anchors.along[k] - anchors.was_along[k])
-                )
+                stretch = length(after - before) / (anchors.along[k] - anchors.was_along[k])
+                anchors.stretch[k] = max(anchors.stretch[k], stretch)
         else:
             forward = anchors.forward[k]
             arm = turned(offset, forward)
@@ -132,9 +87,8 @@ def _place_slots(
         pull = shortest(space, before - boids.position[row])
         gap, spacing = length(pull), anchors.spacing[k]
         step = shortest(space, after - before)
-        carry = step * (
-            1 / dt if dot(step, step) > (1e-8 * spacing) ** 2 else 0.0
-        )  # rounding must not stir those at rest
+        moved = dot(step, step) > (1e-8 * spacing) ** 2  # rounding must not stir those at rest
+        carry = step * (1 / dt if moved else 0.0)
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
         closed = anchors.closing[k] == 0 or length(lag) * anchors.closing[k] < 0.4 * spacing

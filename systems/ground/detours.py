@@ -27,6 +27,7 @@ from ecsflock.components import (
 from ..system import Phase, System
 from .lattice import lattice_if_ready
 from .routes import end_of_the_way
+from .smoothing import smooth_path
 from .survey import Ground, ground_of
 from .terrain import SIGHT, Terrain, free_run
 
@@ -98,7 +99,7 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     costs, toward = lattice.districts.search(source, nodes[nodes >= 0], 2 * radius)
     for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
         if start >= 0 and np.isfinite(costs[start]):
-            corners = lattice.path(boids.position[row], start, toward, end, 2 * radius)
+            corners = smooth_path(lattice.nodes, boids.position[row], start, toward, end, 2 * radius)
             store.waypoints[int(boids.entity[row])] = corners[1:]
             detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
             _take_waypoint(store, row)

@@ -5,7 +5,8 @@ import numpy as np
 from ecsflock.components import Array, Flock, Role, Store, Vectors, dot, kernel, shortest
 
 from ..formations.frame import to_local, to_world
-from .lattice import Lattice, Nodes, lattice_for
+from .lattice import Lattice, lattice_for
+from .nodes import Nodes
 from .survey import Ground, ground_of
 
 

@@ -6,10 +6,11 @@ from ecsflock.components import Array, Flock, SlotTable, Stage, Store
 
 from ..formations.anchor import files_that_fit
 from ..formations.frame import hold_places, marchers
+from ..formations.on_track import tracks_of
 from ..formations.orders import way_is_clear
-from ..formations.slots import tracks_of
 from ..system import Phase, System
 from .lattice import Lattice, lattice_if_ready
+from .smoothing import smooth_path
 from .survey import Ground, ground_of
 from .tracks import make_track
 
@@ -69,7 +70,7 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     half_width = anchors.width[index] / 2
     costs, toward = lattice.districts.search(source, nodes, half_width + lattice.radius)
     last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
-    corners = lattice.path(scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
+    corners = smooth_path(lattice.nodes, scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
     track, step, goal_along = make_track(
         ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
     )

@@ -16,7 +16,8 @@ def _search(graph: Any, widths: Array, source: int, wanted: float) -> tuple[Arra
 
     penalty = 1 + _SHYNESS * np.maximum(wanted / widths - 1, 0)
     weighted = csr_array((graph.data * penalty.take(graph.indices), graph.indices, graph.indptr), graph.shape)
-    return dijkstra(weighted, True, source, True)
+    costs, toward = dijkstra(weighted, True, [source], True)
+    return costs[0], toward[0]
 
 
 class Districts:

@@ -58,6 +58,9 @@ class Ground:
         self.born = store.clock.steps
         self.lattices: list[Any] = []
 
+    def suits(self, store: Store) -> bool:
+        return self.space is store.space and self.largest_body >= store.census.largest_radius
+
     @cached_property
     def _polygons(self) -> Any:
         outlines = [obstacle.outline for obstacle in self.obstacles if isinstance(obstacle, Polygon)]
@@ -153,19 +156,11 @@ class SurveySystem(System):
             _disturb(store, np.concatenate(changed))
         if not now and not len(blocks):
             store.shared.pop(Ground, None)
-        elif (
-            changed
-            or not ground
-            or ground.largest_body < store.census.largest_radius
-            or ground.space is not store.space
-        ):
+        elif changed or not ground or not ground.suits(store):
             largest_body = max(largest_body, store.census.largest_radius)
-            store.shared[Ground] = Ground(store, [shape for shape, _ in now], blocks, largest_body)
-            # A lattice that is being built is kept, or a moving obstacle would keep any from being finished.
-            unfinished = [
-                each for each in (ground.lattices if ground else []) if each.worked_on == store.clock.steps - 1
-            ]
-            store.shared[Ground].lattices = unfinished
+            new = store.shared[Ground] = Ground(store, [shape for shape, _ in now], blocks, largest_body)
+            if ground:  # a lattice that is being built is kept, or a moving obstacle would keep any from being finished
+                new.lattices = [each for each in ground.lattices if each.worked_on == store.clock.steps - 1]
 
     def _frozen_blocks(self, store: Store) -> Array:
         """Capsules that join up frozen boids with too little room between them."""
@@ -200,12 +195,11 @@ def _disturb(store: Store, capsules: Array) -> None:
     if ClearedTable in store.tables:
         store.table(ClearedTable).known[near(store.boids.position, store.census.largest_radius)] = False
     anchors = store.anchors
-    for index in np.flatnonzero(
-        near(anchors.center, (anchors.reach + anchors.spacing)[:, None]) & (anchors.spacing > 0)
-    ):
-        if (plan := store.roster.by_index[int(index)].plan).bent:
+    touched = near(anchors.center, (anchors.reach + anchors.spacing)[:, None]) & (anchors.spacing > 0)
+    for index in np.flatnonzero(touched).tolist():
+        if (plan := store.roster.by_index[index].plan).bent:
             plan.reshaped = True
-            store.roster.unsettle(int(index))
+            store.roster.unsettle(index)
 
 
 @kernel
@@ -214,9 +208,8 @@ def _find_suspects(boids: BoidTable, cleared: ClearedTable, space: Space, suspec
     count = 0
     for row in range(len(boids)):
         jump = shortest(space, boids.position[row] - cleared.position[row])
-        if boids.role[row] != Role.FIXED and (
-            not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2
-        ):
+        moved = not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2
+        if moved and boids.role[row] != Role.FIXED:
             suspects[row], count = True, count + 1
     return count
 
@@ -227,12 +220,10 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
     rows = rows[~ground.has_room(boids.position[rows], boids.radius[rows], ground.solid)]
     distances, ways_out = ground.clearances(boids.position[rows], ground.solid)
     radii = boids.radius[rows].astype(float)
-    tries = np.stack(
-        [ways_out * (1.001 * radii - distances)[:, None], -ways_out * (1.001 * radii + distances)[:, None]], axis=1
-    )
-    ways = headings_of(
-        np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3)), np.arange(48)
-    )
+    either_side = np.column_stack([1.001 * radii - distances, -1.001 * radii - distances])
+    tries = ways_out[:, None] * either_side[..., None]
+    around = np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3))
+    ways = headings_of(around, np.arange(len(around)))
     for ring in range(100):
         if not len(rows):
             return

@@ -51,11 +51,9 @@ class Terrain(NamedTuple):
 def build_terrain(space: Space, capsules: Array, largest_body: float) -> Terrain:
     dims = space.dims
     low, high = _corners(capsules, dims)
-    bottom, top = (
-        (np.zeros(dims), np.array(space.size))
-        if space.wraps or not len(capsules)
-        else (low.min(axis=0), high.max(axis=0))
-    )
+    bottom, top = np.zeros(dims), np.array(space.size)
+    if len(capsules) and not space.wraps:
+        bottom, top = low.min(axis=0), high.max(axis=0)
     cell = max(4 * largest_body, float((top - bottom).max()) / _MOST_CELLS ** (1 / dims))
     if space.wraps:
         capsules = _with_images(capsules, top, cell)
@@ -81,13 +79,11 @@ def _corners(capsules: Array, dims: int) -> tuple[Array, Array]:
 def _with_images(capsules: Array, size: Array, margin: float) -> Array:
     """Add copies across the edges of a wrapped world."""
     low, high = _corners(capsules, len(size))
-    shifts = (size * turn for turn in itertools.product((-1, 0, 1), repeat=len(size)))
-    return np.concatenate(
-        [
-            capsules[((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)] + np.r_[shift, shift, 0]
-            for shift in shifts
-        ]
-    )
+    images = []
+    for shift in size * list(itertools.product((-1, 0, 1), repeat=len(size))):
+        near = ((high + shift > -margin) & (low + shift < size + margin)).all(axis=1)
+        images.append(capsules[near] + np.r_[shift, shift, 0])
+    return np.concatenate(images)
 
 
 @inline
@@ -172,10 +168,8 @@ def free_run(terrain: Terrain, point: Vector, move: Vector, radius: float) -> fl
     radius = min(radius, 0.9 * terrain.cell)  # a body that has grown in this very step
     while done < total and len(terrain.listed):
         here = wrapped(terrain.space, point + way * done)
-        outside = length(
-            greater(terrain.origin - here, 0.0)
-            + greater(here - terrain.origin - (terrain.last + 1.0) * terrain.cell, 0.0)
-        )
+        beyond = here - terrain.origin - (terrain.last + 1.0) * terrain.cell
+        outside = length(greater(terrain.origin - here, 0.0) + greater(beyond, 0.0))
         span = reached = min(terrain.cell - radius, total - done)
         for place in capsules_near(terrain, here):
             reached = _first_touch(terrain, terrain.listed[place], here, way, radius, reached)

@@ -4,7 +4,8 @@ import numpy as np
 
 from ecsflock.components import Array, Floats, Vectors, kernel
 
-from .lattice import Lattice, Nodes, room_at
+from .lattice import Lattice
+from .nodes import Nodes, room_at
 from .survey import Ground
 from .terrain import clearance
 
@@ -24,9 +25,8 @@ def make_track(
     radius = lattice.radius
     step = max(min(spacing / 2, 1.5 * radius), _arcs(corners)[-1] / _MOST_POINTS)
     points = _resampled(corners, step)
-    _round_corners(
-        lattice.nodes, points, half_width, int(min((half_width / step + 2) ** 2, 150)), np.empty(2 * len(points))
-    )
+    rounds = int(min((half_width / step + 2) ** 2, 150))
+    _round_corners(lattice.nodes, points, half_width, rounds, np.empty(2 * len(points)))
     ends = []
     for end, inner in ((points[0], points[min(3, len(points) - 1)]), (points[-1], points[-min(4, len(points))])):
         way = (end - inner) / (np.linalg.norm(end - inner) or 1.0)
@@ -35,9 +35,8 @@ def make_track(
     points = _resampled(np.vstack([ends[0], points, ends[1]]), step)
     step = max(float(_arcs(points)[-1] / (len(points) - 1)), 1e-6 * radius)
 
-    forward = gaussian_filter1d(
-        np.gradient(points, axis=0), max(0.4 * half_width, spacing) / step, axis=0, mode="nearest"
-    )
+    blur = max(0.4 * half_width, spacing) / step
+    forward = gaussian_filter1d(np.gradient(points, axis=0), blur, axis=0, mode="nearest")
     forward[~forward.any(axis=1)] = 1, 0
     forward /= np.linalg.norm(forward, axis=1, keepdims=True)
     left = np.column_stack([-forward[:, 1], forward[:, 0]])
@@ -70,9 +69,9 @@ def _room_along(ground: Ground, points: Array, ways: Array, most: float, radius:
 
 def _funneled(room: Array, slope: float) -> Array:
     ramp = slope * np.arange(len(room))
-    return np.asarray(
-        np.minimum(np.minimum.accumulate(room - ramp) + ramp, np.minimum.accumulate((room + ramp)[::-1])[::-1] - ramp)
-    )
+    opening = np.minimum.accumulate(room - ramp) + ramp
+    closing = np.minimum.accumulate((room + ramp)[::-1])[::-1] - ramp
+    return np.asarray(np.minimum(opening, closing))
 
 
 @kernel

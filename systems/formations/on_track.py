@@ -1,0 +1,44 @@
+"""The routes that formations are following, as kernels see them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ecsflock.components import AnchorTable, Floats, Store, Vector, Vectors, clamp, left_of, routine, unit
+
+
+class Tracks(NamedTuple):
+    """Every route being followed, one after another, as evenly spaced points."""
+
+    point: Vectors
+    forward: Vectors
+    left: Floats  # room to each side
+    right: Floats
+
+
+def tracks_of(store: Store) -> Tracks:
+    if store.roster.tracks_changed or Tracks not in store.shared:
+        tracks, start, dims = [np.empty((0, 2 * store.dims + 2))], 0, store.dims
+        for index in np.flatnonzero(store.anchors.track_points).tolist():
+            tracks.append(store.roster.by_index[index].plan.track)  # type: ignore[arg-type]
+            store.anchors.track_start[index], start = start, start + len(tracks[-1])
+        joined = np.concatenate(tracks)
+        columns = joined[:, :dims], joined[:, dims:-2], joined[:, -2], joined[:, -1]
+        store.shared[Tracks] = Tracks(*map(np.ascontiguousarray, columns))
+        store.roster.tracks_changed = False
+    return store.shared[Tracks]  # type: ignore[no-any-return]
+
+
+@routine
+def on_track(anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: Vector) -> tuple[Vector, Vector]:
+    """Where a place in the formation falls when its x bends along the track, and the way forward there."""
+    steps = clamp((along + local[0]) / anchors.track_step[k], 0.0, anchors.track_points[k] - 1.0)
+    before = min(int(steps), anchors.track_points[k] - 2)
+    a, part = anchors.track_start[k] + before, steps - before
+    point = tracks.point[a] + (tracks.point[a + 1] - tracks.point[a]) * part
+    forward = unit(tracks.forward[a] + (tracks.forward[a + 1] - tracks.forward[a]) * part)
+    left = tracks.left[a] + (tracks.left[a + 1] - tracks.left[a]) * part
+    right = tracks.right[a] + (tracks.right[a + 1] - tracks.right[a]) * part
+    half = min(anchors.half_width[k], (left + right) / 2)
+    aside = local[1] + clamp(0.0, half - right, left - half)  # shift towards the roomier side
+    return point + left_of(forward) * clamp(aside, -right, left), forward
