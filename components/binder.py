@@ -40,7 +40,8 @@ class Binder:
         self._incomplete: dict[int, float] = {}  # the step at which to warn of each
         self._seen: object = None
         self._seen_dying: set[int] = set()
-        self._unaudited, self._audited = np.empty(0, np.int32), 0  # keys, and `changes` when they were listed
+        self._unaudited = np.empty(0, np.int32)  # keys
+        self._audit_due = False
         self.changes = 0
         with esper_tables.in_world(store.world):
             self._database = esper_tables.database_token()
@@ -49,6 +50,7 @@ class Binder:
         if esper_tables.change_token() is self._seen and esper_tables.dying() == self._seen_dying:
             return
         self.changes += 1
+        self._audit_due |= bool(self._boids)
         if esper_tables.database_token() is not self._database:
             self._database = esper_tables.database_token()
             self.forget_everything(for_good=False)
@@ -70,10 +72,10 @@ class Binder:
     def each_step(self) -> None:
         """Checks that can wait: warn of half-made boids, and look for components that changed places.
 
-        No count shows one boid's component put on another, so after any change all are looked at, a few a step.
+        No count shows one boid's component put on another, so after the game's changes all are looked at, a few a step.
         """
-        if not len(self._unaudited) and self._audited != self.changes:
-            self._unaudited, self._audited = np.sort(self._store.boids.key), self.changes  # rows move; keys stay
+        if not len(self._unaudited) and self._audit_due:
+            self._unaudited, self._audit_due = np.sort(self._store.boids.key), False  # rows move; keys stay
         if len(self._unaudited):
             keys, self._unaudited = self._unaudited[:_AUDITED_A_STEP], self._unaudited[_AUDITED_A_STEP:]
             keys = np.union1d(keys, self._store.boids.key[-_NEWEST:])
