@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,10 @@ _LARGEST = checks.LARGEST
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
+def _copied(function: Any) -> FunctionType:
+    return FunctionType(function.__code__.replace(), function.__globals__)
+
+
 class _Coordinates(Handle):
     __slots__ = ()
     _column: ClassVar[str]
@@ -32,6 +37,12 @@ class _Coordinates(Handle):
         else:
             plane = [checks.finite(x, name), 0.0 if y is None else checks.finite(y, name)]
             self._loosen(plane if z is None else [*plane, checks.finite(z, name)])
+
+    def __init_subclass__(cls) -> None:
+        # CPython tunes a function's bytecode to one class of `self`, and games read two in turn. So each gets a copy.
+        for axis in "xy":
+            shared = getattr(cls, axis)
+            setattr(cls, axis, property(_copied(shared.fget), _copied(shared.fset)))
 
     # x and y are spelled out because games read them for every boid in every frame.
     @property
