@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import esper
 import numpy as np
+import screens
 from timing import flocking, step, times
 
 import ecsflock as ef
@@ -112,6 +113,10 @@ FEATURES = {
     "Measures": calling(measure),
     "snapshot": calling(lambda sim, flock: sim.snapshot()),
     "snapshot and restore": calling(lambda sim, flock: sim.restore(sim.snapshot())),
+    "recording a frame of .gif": screens.recording(".gif"),
+    "recording a frame of .mp4": screens.recording(".mp4"),
+    "the demo's panel": screens.panel(),
+    "the demo's panel with plots": screens.panel("Measures", "Timings"),
     **{model: stepping(lambda sim, flock: None, 10) for model in ("reynolds", "woodcock", "classroom")},
 }
 
