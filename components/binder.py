@@ -154,14 +154,18 @@ class Binder:
             if given is None:
                 esper.add_component(entity, headings[index])
             else:
-                headings[index] = self._claim(entity, given, keys[index])
+                [headings[index]] = self._claim([entity], [given], [keys[index]])
         self._register(entities, rows, keys, [*handles, headings])
 
-    def _claim(self, entity: int, handle: Handle, key: int) -> Handle:
-        [handle] = _unshared([entity], [handle])
-        handle._write(self._store, self._store.row_of[key])
-        handle._attach([handle], self._store, [key])
-        return handle
+    def _claim(self, entities: list[int], handles: list[Handle], keys: list[int]) -> list[Handle]:
+        """Bind checked components of one kind, and return them, with copies in place of any that were in use."""
+        store, handles = self._store, _unshared(entities, handles)
+        rows = [store.row_of[key] for key in keys]
+        handles[0]._make_room(store, rows)
+        for handle, row in zip(handles, rows, strict=True):
+            handle._write(store, row)
+        handles[0]._attach(handles, store, keys)
+        return handles
 
     # Replacements
 
@@ -183,7 +187,7 @@ class Binder:
         for entity, key, new in replaced:
             if new is None:
                 esper.add_component(entity, new := copy.copy(held[key]))
-            held[key] = self._claim(entity, new, key)
+            [held[key]] = self._claim([entity], [new], [key])
         self._drop({entity for entity, _, new in changed if new is None and kind is not Heading})
 
     def _match_optional(self, kind: type[Handle]) -> None:
@@ -191,14 +195,15 @@ class Binder:
         if not (listed and loose_counts[kind]) and listed == worn.keys():
             return
         wearers = list(worn)
-        for entity in compress(wearers, list(map(is_not, _components(wearers, kind), worn.values()))):
-            handle = worn.pop(entity)
-            handle._release()
-            handle._erase(store, store.row_of[store.key_of[entity]])
-        for entity in sorted(listed.difference(worn) & self._boids):
-            handle = esper.component_for_entity(entity, kind)
-            handle._check(store, entity)
-            worn[entity] = self._claim(entity, handle, store.key_of[entity])
+        if bared := list(compress(wearers, map(is_not, _components(wearers, kind), worn.values()))):
+            for entity in bared:
+                worn.pop(entity)._release()
+            kind._erase(store, [store.row_of[store.key_of[entity]] for entity in bared])
+        if entities := sorted(listed.difference(worn) & self._boids):
+            handles, keys = _components(entities, kind), [store.key_of[entity] for entity in entities]
+            for handle, entity in zip(handles, entities, strict=True):
+                handle._check(store, entity)
+            worn.update(zip(entities, self._claim(entities, handles, keys), strict=True))
 
     def give(self, kind: type[Handle], rows: Array) -> None:
         """Add a component to the entities of rows that already hold its values."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
+import numpy as np
+
 from . import checks
 from .compiled.columns import Array, Layout
 from .compiled.table import Table
@@ -90,8 +92,9 @@ class Data(Handle):
         for name, value in zip(["present", *self._checks], [True, *self._home], strict=True):
             buffers[name][row] = value
 
-    def _erase(self, store: Store, row: int) -> None:
-        store.table(self._table).clear(row)
+    @classmethod
+    def _erase(cls, store: Store, rows: list[int]) -> None:
+        store.table(cls._table).clear(np.array(rows))
 
 
 def in_use() -> dict[type[Handle], None]:

@@ -55,11 +55,12 @@ class Body(Handle):
         bodies.max_accel[row] = max_accel or 0
         bodies.has_color[row], bodies.color[row] = color is not None, packed(color or (0, 0, 0, 0))
         bodies.team[row] = store.roster.team_number(team)
-        store.refit(row)
+        store.refit([row])
 
-    def _erase(self, store: Store, row: int) -> None:
-        store.table(BodyTable).clear(row)
-        store.refit(row)
+    @classmethod
+    def _erase(cls, store: Store, rows: list[int]) -> None:
+        store.table(BodyTable).clear(np.array(rows))
+        store.refit(rows)
 
 
 def point_or_entity(value: Any, name: str) -> checks.Point | int:
@@ -83,24 +84,30 @@ class Target(Handle):
         return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
 
     def _write(self, store: Store, row: int) -> None:
-        self._erase(store, row)
-        targets = store.table(TargetTable)
-        targets.active[row], targets.stop_within[row] = True, self.stop_within
-        if isinstance(self.target, int):
-            targets.entity[row], targets.key[row] = self.target, store.key_of.get(self.target, 0)
+        targets, (target, stop_within) = store.table(TargetTable), self._home
+        targets.active[row], targets.stop_within[row] = True, stop_within
+        if isinstance(target, int):
+            targets.entity[row], targets.key[row] = target, store.key_of.get(target, 0)
             targets.point[row] = store.boids.position[row]
         else:
-            targets.point[row] = self.target
+            targets.point[row] = target
 
-    def _erase(self, store: Store, row: int) -> None:
+    @classmethod
+    def _erase(cls, store: Store, rows: list[int]) -> None:
+        index = np.array(rows) if len(rows) > 1 else rows[0]  # one row is far quicker by its number
         for kind in (TargetTable, GoalTable, DetourTable):
             if kind in store.tables:
-                store.table(kind).clear(row)
-        store.refit(row, affects_formation=False)
+                store.table(kind).clear(index)
+        store.refit(rows, affects_formation=False)
+
+    @classmethod
+    def _make_room(cls, store: Store, rows: list[int]) -> None:
+        cls._erase(store, rows)
 
     def _check(self, store: Store, entity: int) -> None:
-        if not isinstance(self.target, int):
-            checks.point(self.target, f"the Target of entity {entity}", store.dims)
+        target = self._values()[0]
+        if not isinstance(target, int) and len(target) != store.dims:
+            raise ValueError(f"the Target of entity {entity} must be {store.dims} numbers, not {target!r}")
 
 
 class Kinematic(Handle):
@@ -113,8 +120,9 @@ class Kinematic(Handle):
 
     def _write(self, store: Store, row: int) -> None:
         store.boids.kinematic[row] = True
-        store.refit(row)
+        store.refit([row])
 
-    def _erase(self, store: Store, row: int) -> None:
-        store.boids.kinematic[row] = False
-        store.refit(row)
+    @classmethod
+    def _erase(cls, store: Store, rows: list[int]) -> None:
+        store.boids.kinematic[rows] = False
+        store.refit(rows)

@@ -47,8 +47,13 @@ class Handle:
     def _write(self, store: Store, row: int) -> None:
         """Put its loose values in a row."""
 
-    def _erase(self, store: Store, row: int) -> None:
-        """Undo `_write`, for a boid that lives on without this component."""
+    @classmethod
+    def _erase(cls, store: Store, rows: list[int]) -> None:
+        """Undo `_write`, for boids that live on without this component."""
+
+    @classmethod
+    def _make_room(cls, store: Store, rows: list[int]) -> None:
+        """Called before `_write`, to forget what followed from the old values."""
 
     def _check(self, store: Store, entity: int) -> None:
         """Raise if it cannot go into this simulation."""
@@ -90,6 +95,7 @@ class Handle:
             self._home = trial._home
         else:
             trial._check(self._home, int(self._home.boids.entity[self._row()]))
+            trial._make_room(self._home, [self._row()])
             trial._write(self._home, self._row())
 
     def __reduce__(self) -> tuple[Any, ...]:

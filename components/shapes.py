@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -232,30 +233,37 @@ class Along(_BuiltIn):
 
     def places(self, count: int) -> Array:
         """The slots in the world: along the line, and then along lines behind it, skipping taken ground."""
-        from scipy.spatial import cKDTree
-
-        line, step = np.array(self.points), self._step
-        back = -step * np.array([math.cos(self.heading), math.sin(self.heading)])
-        arc = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
-        closed = self.points[0] == self.points[-1]
-        most = max(1, int(arc[-1] / step + 1e-9) + (not closed))
-        depth = 1 + int(np.ptp(line @ back) / step**2)  # how many ranks back a bend can reach
-        ranks: list[Array] = []
-        while (left := count - sum(map(len, ranks))) > 0:
-            abreast = min(left, most)
-            if not ranks and left > 1:
-                at = np.linspace(0, arc[-1], abreast, endpoint=not closed)
-            else:  # behind the first rank, keeping its spacing
-                at = arc[-1] * (0.5 + (np.arange(abreast) - (abreast - 1) / 2) / max(most - (not closed), 1))
-            new = np.column_stack([np.interp(at, arc, axis) for axis in line.T]) + len(ranks) * back
-            nearby = np.concatenate([*ranks[-depth:], new])
-            clashes = cKDTree(nearby).query_pairs(0.7 * step, output_type="ndarray")
-            ranks.append(np.delete(new, np.unique(clashes[:, 1]) - len(nearby) + len(new), axis=0))
-        return np.concatenate([line[:0], *ranks])
+        return _ranks_behind(tuple(map(tuple, self.points)), self.heading, self._step, count)
 
     def offsets(self, count: int) -> Array:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         return np.asarray(self.places(count) @ np.array([[cos, -sin], [sin, cos]]))
+
+
+@lru_cache(maxsize=4)  # one change of shape asks several times
+def _ranks_behind(points: tuple[checks.Point, ...], heading: float, step: float, count: int) -> Array:
+    from scipy.spatial import cKDTree
+
+    line = np.array(points)
+    back = -step * np.array([math.cos(heading), math.sin(heading)])
+    arc = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
+    closed = points[0] == points[-1]
+    most = max(1, int(arc[-1] / step + 1e-9) + (not closed))
+    depth = 1 + int(np.ptp(line @ back) / step**2)  # how many ranks back a bend can reach
+    ranks: list[Array] = []
+    left = count
+    while left > 0:
+        abreast = min(left, most)
+        if not ranks and left > 1:
+            at = np.linspace(0, arc[-1], abreast, endpoint=not closed)
+        else:  # behind the first rank, keeping its spacing
+            at = arc[-1] * (0.5 + (np.arange(abreast) - (abreast - 1) / 2) / max(most - (not closed), 1))
+        new = np.column_stack([np.interp(at, arc, axis) for axis in line.T]) + len(ranks) * back
+        nearby = np.concatenate([*ranks[-depth:], new])
+        clashes = cKDTree(nearby).query_pairs(0.7 * step, output_type="ndarray")
+        ranks.append(np.delete(new, np.unique(clashes[:, 1]) - len(nearby) + len(new), axis=0))
+        left -= len(ranks[-1])
+    return checks.read_only(np.concatenate([line[:0], *ranks]))
 
 
 @dataclass(frozen=True)

@@ -190,10 +190,10 @@ class Store:
             if not self.flocks.count[index]:
                 self.roster.emptied.add(index)
 
-    def refit(self, row: int, affects_formation: bool = True) -> None:
-        """Note that one boid's Body, Target or Kinematic has changed."""
-        self._to_dress.append(row)
-        if affects_formation:
+    def refit(self, rows: list[int], affects_formation: bool = True) -> None:
+        """Note that these boids' Body, Target or Kinematic has changed."""
+        self._to_dress += rows
+        for row in rows if affects_formation else ():
             self.roster.unsettle(int(self.boids.flock[row]))
 
     def dress_pending(self) -> None:

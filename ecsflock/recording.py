@@ -113,8 +113,9 @@ def _frames(
             progress(number + 1, unseen + shown)
         if number >= unseen:
             picture.draw(window)
-            pixels = view.drawing().read_pixels(*(side * _OVERSAMPLING for side in size))
-            yield Image.fromarray(pixels[::-1]).convert("RGB").reduce(_OVERSAMPLING)
+            large = size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING
+            pixels = view.drawing().read_pixels(*large)
+            yield Image.frombuffer("RGBX", large, pixels, "raw", "RGBX", 0, -1).reduce(_OVERSAMPLING).convert("RGB")
 
 
 def _palette(sim: Simulation) -> Image.Image:

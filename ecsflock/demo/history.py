@@ -18,30 +18,36 @@ MEASURES = {
 LENGTH = 120
 _INTERVAL = 0.1  # simulated seconds
 _SHARE = 0.05  # of real time that measuring may take, which spaces out the samples of a large flock
+_LONGEST = 0.003  # seconds of one frame, after which the other measures wait for the next
 
 
 class History:
     def __init__(self) -> None:
         self.values: dict[str, deque[float]] = {name: deque(maxlen=LENGTH) for name in MEASURES}
         self._flock: Flock | None = None
+        self._due: deque[str] = deque()
         self._sampled_at, self._rest_until = -math.inf, 0.0
 
     def sample(self, flock: Flock, now: float) -> None:
-        """Take a sample if one is due."""
-        start = time.perf_counter()
-        if flock is not self._flock:
-            self._flock = flock
+        """Take whatever samples are due."""
+        start, is_new = time.perf_counter(), flock is not self._flock
+        if is_new:
             for values in self.values.values():
                 values.clear()
-        elif now - self._sampled_at < _INTERVAL or start < self._rest_until:
-            return
+        if is_new or (not self._due and now - self._sampled_at >= _INTERVAL and start >= self._rest_until):
+            self._flock, self._due, self._sampled_at, self._rest_until = flock, deque(MEASURES), now, start
+        if self._due:
+            # The first sample fills every plot at once. It also pays for imports, so it says nothing of the next.
+            self._measure(flock, math.inf if is_new else start + _LONGEST)
+            self._rest_until += 0.0 if is_new else (time.perf_counter() - start) / _SHARE
+
+    def _measure(self, flock: Flock, deadline: float) -> None:
         measures = Measures(flock)
-        for name, values in self.values.items():
+        while self._due:
+            name = self._due.popleft()
             try:
-                values.append(getattr(measures, name))
+                self.values[name].append(getattr(measures, name))
             except ValueError:  # too many pairs to count the groups of a vast, dense flock
-                values.clear()
-        cost = time.perf_counter() - start
-        # The first sample also pays for imports, so it says nothing of the next.
-        self._rest_until = start + cost / _SHARE if self._sampled_at > -math.inf else 0.0
-        self._sampled_at = now
+                self.values[name].clear()
+            if time.perf_counter() > deadline:
+                return

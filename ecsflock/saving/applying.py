@@ -1,6 +1,9 @@
 """Putting a checked save into a store."""
 
+import gc
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import esper
@@ -39,9 +42,21 @@ def restore(save: Save, store: Store, model: str, in_place: bool) -> dict[int, i
             f"but this one is {store.dims}D {model!r}; restore it into one of its own kind"
         )
     flocks = {**store.roster.retired, **store.roster}
-    with esper_tables.in_world(store.world):
+    with esper_tables.in_world(store.world), _collector_paused():
         delete_everything(store)
         return _fill(save, store, flocks, set(esper.get_entities()) if in_place else set())
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk every boid's components over and over, which takes longer than the restore."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _fill(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: set[int]) -> dict[int, int]:

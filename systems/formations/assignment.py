@@ -26,7 +26,7 @@ from ecsflock.components import (
 from ..ground.free_ground import move_blocked_slots
 from ..ground.survey import ground_of
 from ..system import Phase, System
-from .frame import fitted_slots, marchers, to_local, to_world, within_edges
+from .frame import bounds, fitted_slots, marchers, to_local, to_world, within_edges
 from .matching import MOST_EXACT, Work, match, match_exactly, repair
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
@@ -131,7 +131,8 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         # Those that are away claim their old slots, and a far newcomer the nearest side, so neither upsets the rest.
         away = placed & (mend | (store.boids.role[rows] == Role.TARGET))
         closing = anchors.closing[index] if len(rows) <= MOST_EXACT else 0.0
-        wishes[away] = table.offset[rows[away]] + table.lag[rows[away]] * closing
+        claims = table.offset.take(rows, axis=0) + table.lag.take(rows, axis=0) * closing
+        wishes = np.where(away[:, None], claims, wishes)
         far = np.flatnonzero(~placed & mend)
         reach = anchors.reach[index] + slots.spacing
         wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]
@@ -213,11 +214,10 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
             if flock.plan.bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
                 again = match_exactly(here, offsets)
                 offsets, choice = offsets[again], choice[again]
-        table.position[rows] = to_world(store, index, offsets)
-        arms = table.position[rows] - anchors.center[index]
-        anchors.low[index], anchors.high[index] = arms.min(axis=0), arms.max(axis=0)
+        table.position[rows] = places = to_world(store, index, offsets)
+        anchors.low[index], anchors.high[index] = bounds(places - anchors.center[index])
         if ground := ground_of(store):
-            alone |= ~ground.sees(store.boids.position[rows], table.position[rows], anchors.radius[index])
+            alone |= ~ground.sees(store.boids.position[rows], places, anchors.radius[index])
 
     lag = np.where(alone[:, None], 0.0, here - offsets)
     longest = float(np.linalg.norm(lag, axis=1).max())

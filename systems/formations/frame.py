@@ -15,6 +15,12 @@ def rotated(points: Array, angle: float) -> Array:
     return result
 
 
+def bounds(points: Array) -> tuple[Array, Array]:
+    """The low and high corners. NumPy is ten times as fast at this along rows as down columns."""
+    axes = points.T.copy()
+    return axes.min(axis=1), axes.max(axis=1)
+
+
 def to_world(store: Store, index: int, local: Array) -> Array:
     return np.asarray(store.anchors.center[index] + rotated(local, store.anchors.heading[index]))
 
@@ -51,7 +57,8 @@ def fitted_slots(
     bounded &= space.contains or space.wraps
 
     def overflow(slots: Slots) -> float:
-        return float((np.ptp(rotated(slots.offsets[:, :2], heading), axis=0) / np.maximum(span, 1e-9)).max())
+        low, high = bounds(rotated(slots.offsets[:, :2], heading))
+        return float(((high - low) / np.maximum(span, 1e-9)).max())
 
     while (excess := overflow(slots) if bounded else 0.0) > 1 + 1e-9:
         room = float(np.ptp(slots.offsets, axis=0).max()) * min(1 / excess, 0.98)
@@ -67,7 +74,8 @@ def within_edges(store: Store, center: Array, offsets: Array, radius: float) -> 
     """The nearest center at which these world offsets are all inside containing edges."""
     if not store.space.contains:
         return center
-    return np.asarray(np.clip(center, radius - offsets.min(axis=0), store.space.size - offsets.max(axis=0) - radius))
+    low, high = bounds(offsets)
+    return np.asarray(np.clip(center, radius - low, store.space.size - high - radius))
 
 
 def lay_out_in_world(flock: Flock, count: int, at: Array, heading: float) -> tuple[Array, Array, Array]:

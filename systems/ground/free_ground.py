@@ -25,9 +25,10 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     elif ground:
         distances, ways_out = ground.clearances(moved, ground.solid)
         moved = moved + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
-    changed = (moved != points).any(axis=1)
-    flock.plan.bent = bool(changed.any())
-    return np.where(changed[:, None], to_local(store, index, moved), offsets)
+    flock.plan.bent = not np.array_equal(moved, points)
+    if not flock.plan.bent:
+        return offsets
+    return np.where((moved != points).any(axis=1, keepdims=True), to_local(store, index, moved), offsets)
 
 
 def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:

@@ -94,10 +94,10 @@ class Ground:
         for obstacle in self.obstacles:
             if isinstance(obstacle, TileMap):
                 room &= ~obstacle.covers(wrapped)
-        if self._polygons is not None and len(points):
+        if self._polygons is not None and len(clear := np.flatnonzero(room)):
             import shapely
 
-            room[self._polygons.query(shapely.points(wrapped), "intersects")[0]] = False
+            room[clear[self._polygons.query(shapely.points(wrapped[clear]), "intersects")[0]]] = False
         if self.space.contains:
             room &= ((points >= 0) & (points <= self.space.size)).all(axis=1)
         return np.asarray(room)
