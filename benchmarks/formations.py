@@ -41,7 +41,7 @@ def assignment():
     for name, scattered in (("square to wedge", False), ("scatter to square", True)):
         worst, total, members, slots = min((change_shape(2000, scattered) for _ in range(RUNS)), key=lambda run: run[0])
         costs = cdist(members, slots, "sqeuclidean")
-        exact = median(lambda costs=costs: linear_sum_assignment(costs), 3, 0)
+        exact = min(times(partial(linear_sum_assignment, costs), RUNS))
         yield Row(f"{name}, 2,000: worst step", worst, "linear_sum_assignment", exact, 1 / 25)
         yield Row(
             f"{name}, 2,000: cost",

@@ -4,6 +4,7 @@ from . import checks, data, esper_tables
 from .census import typical
 from .clock import LONGEST_STEP, MOST_TIME_SCALE, Clock
 from .compiled.columns import (
+    STACK_ROWS,
     Array,
     Colors,
     Flags,
@@ -117,6 +118,7 @@ __all__ = [
     "SETTINGS",
     "SHAPES",
     "SPACING_PER_RADIUS",
+    "STACK_ROWS",
     "TINY",
     "TURNS",
     "USUAL_RADIUS",

@@ -161,7 +161,7 @@ class Binder:
         """Bind checked components of one kind, and return them, with copies in place of any that were in use."""
         store, handles = self._store, _unshared(entities, handles)
         rows = [store.row_of[key] for key in keys]
-        handles[0]._make_room(store, rows)
+        handles[0]._supersede(handles, store, rows)
         for handle, row in zip(handles, rows, strict=True):
             handle._write(store, row)
         handles[0]._attach(handles, store, keys)
@@ -195,14 +195,16 @@ class Binder:
         if not (listed and loose_counts[kind]) and listed == worn.keys():
             return
         wearers = list(worn)
-        if bared := list(compress(wearers, map(is_not, _components(wearers, kind), worn.values()))):
-            for entity in bared:
-                worn.pop(entity)._release()
-            kind._erase(store, [store.row_of[store.key_of[entity]] for entity in bared])
-        if entities := sorted(listed.difference(worn) & self._boids):
-            handles, keys = _components(entities, kind), [store.key_of[entity] for entity in entities]
-            for handle, entity in zip(handles, entities, strict=True):
-                handle._check(store, entity)
+        changed = list(compress(wearers, map(is_not, _components(wearers, kind), worn.values())))
+        entities = sorted(listed.difference(worn) & self._boids | listed.intersection(changed))
+        handles, keys = _components(entities, kind), [store.key_of[entity] for entity in entities]
+        for handle, entity in zip(handles, entities, strict=True):
+            handle._check(store, entity)
+        for entity in changed:
+            worn.pop(entity)._release()
+        if bared := [store.row_of[store.key_of[entity]] for entity in changed if entity not in listed]:
+            kind._erase(store, bared)
+        if entities:
             worn.update(zip(entities, self._claim(entities, handles, keys), strict=True))
 
     def give(self, kind: type[Handle], rows: Array) -> None:
@@ -272,12 +274,12 @@ class Binder:
 
 def _unshared(entities: list[int], handles: list[Handle]) -> list[Handle]:
     """One component given to several boids: each after the first gets a copy."""
-    result: dict[Handle, None] = {}
+    result: dict[int, Handle] = {}  # by id, as a game's Data may define equality
     for entity, handle in zip(entities, handles, strict=True):
-        if handle._key != LOOSE or handle in result:
+        if handle._key != LOOSE or id(handle) in result:
             esper.add_component(entity, handle := copy.copy(handle))
-        result[handle] = None
-    return list(result)
+        result[id(handle)] = handle
+    return list(result.values())
 
 
 def _components(entities: list[int], kind: type) -> list[Any]:

@@ -67,6 +67,9 @@ class Data(Handle):
             layouts[name] = Layout(dtype)
             cls._defaults[name] = cls._checks[name](vars(cls).get(name, 0), label)
             setattr(cls, name, field(list(cls._checks).index(name), cls._checks[name], label))
+        for name, value in vars(cls).items():
+            if name[0].islower() and isinstance(value, int | float):
+                raise TypeError(f"{cls.__name__}.{name} needs a type to be a field, as in {name}: float = {value}")
         cls._table = type(cls.__name__, (DataTable,), {"defaults": cls._defaults, "layouts": layouts})
         kinds[cls.__name__] = cls
 
@@ -81,6 +84,8 @@ class Data(Handle):
     def __setattr__(self, name: str, value: Any) -> None:
         if not hasattr(type(self), name):  # a slip of the keys would otherwise be kept, and never seen by a behavior
             raise AttributeError(checks.unknown(name, self._checks, f"field of {type(self).__name__}"))
+        if name in self._checks and not hasattr(self, "_key"):
+            raise TypeError(f"{type(self).__name__} needs the __init__ that Data gives it; leave out @dataclass")
         super().__setattr__(name, value)
 
     def _read(self) -> list[Any]:

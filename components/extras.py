@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import checks
+from .compiled.table import Table
 from .handle import Handle, field
 from .settings import packed, unpacked
-from .tables import BodyTable, DetourTable, GoalTable, TargetTable
+from .tables import BodyTable, Detour, DetourTable, GoalTable, TargetTable
 
 if TYPE_CHECKING:
     from .store import Store
@@ -80,8 +81,7 @@ class Target(Handle):
         self._loosen([point_or_entity(target, "Target"), checks.not_negative(stop_within, "Target.stop_within")])
 
     def _read(self) -> list[Any]:
-        targets, row = self._home.table(TargetTable), self._row()
-        return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
+        return _target_in(self._home.table(TargetTable), self._row())
 
     def _write(self, store: Store, row: int) -> None:
         targets, (target, stop_within) = store.table(TargetTable), self._home
@@ -94,20 +94,34 @@ class Target(Handle):
 
     @classmethod
     def _erase(cls, store: Store, rows: list[int]) -> None:
-        index = np.array(rows) if len(rows) > 1 else rows[0]  # one row is far quicker by its number
         for kind in (TargetTable, GoalTable, DetourTable):
-            if kind in store.tables:
-                store.table(kind).clear(index)
+            _clear(store, kind, rows)
         store.refit(rows, affects_formation=False)
 
     @classmethod
-    def _make_room(cls, store: Store, rows: list[int]) -> None:
-        cls._erase(store, rows)
+    def _supersede(cls, handles: list[Any], store: Store, rows: list[int]) -> None:
+        """Many games give a Target again in every frame. A boid keeps its route, until it sees that it is no use."""
+        targets, status = store.table(TargetTable), store.table(DetourTable).status
+        pairs = zip(handles, rows, strict=True)
+        changed = [row for new, row in pairs if not targets.active[row] or new._home != _target_in(targets, row)]
+        _clear(store, DetourTable, [r for r in changed if not targets.active[r] or status[r] == Detour.HOPELESS])
+        _clear(store, GoalTable, changed)
+        _clear(store, TargetTable, rows)
+        store.refit(changed, affects_formation=False)
 
     def _check(self, store: Store, entity: int) -> None:
         target = self._values()[0]
         if not isinstance(target, int) and len(target) != store.dims:
             raise ValueError(f"the Target of entity {entity} must be {store.dims} numbers, not {target!r}")
+
+
+def _target_in(targets: TargetTable, row: int) -> list[Any]:
+    return [int(targets.entity[row]) or tuple(targets.point[row].tolist()), float(targets.stop_within[row])]
+
+
+def _clear(store: Store, kind: type[Table], rows: list[int]) -> None:
+    if rows and kind in store.tables:
+        store.table(kind).clear(np.array(rows) if len(rows) > 1 else rows[0])  # one is far quicker by its number
 
 
 class Kinematic(Handle):

@@ -261,6 +261,7 @@ class Plan:
         self.no_room = False
         self.outcome = ""  # the event that it last sent on coming to rest
         self.deal: Any = None  # a large flock's slots take several steps to deal
+        self.asked = 0  # the step at which it began to wait for a route
         self.planned_at = 0.0  # when its route was found
         self.track: Array | None = None
 

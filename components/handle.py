@@ -52,8 +52,8 @@ class Handle:
         """Undo `_write`, for boids that live on without this component."""
 
     @classmethod
-    def _make_room(cls, store: Store, rows: list[int]) -> None:
-        """Called before `_write`, to forget what followed from the old values."""
+    def _supersede(cls, handles: list[Any], store: Store, rows: list[int]) -> None:
+        """Called before `_write`, to forget whatever followed from the old values and does not suit the new."""
 
     def _check(self, store: Store, entity: int) -> None:
         """Raise if it cannot go into this simulation."""
@@ -95,7 +95,7 @@ class Handle:
             self._home = trial._home
         else:
             trial._check(self._home, int(self._home.boids.entity[self._row()]))
-            trial._make_room(self._home, [self._row()])
+            trial._supersede([trial], self._home, [self._row()])
             trial._write(self._home, self._row())
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -16,7 +16,6 @@ from .handle import LOOSE, Handle, field
 if TYPE_CHECKING:
     from .store import ColumnView, Store
 
-_LARGEST = checks.LARGEST
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -30,7 +29,7 @@ class _Coordinates(Handle):
 
     def __init__(self, x: float | checks.VectorLike = 0.0, y: float | None = None, z: float | None = None):
         name = type(self).__name__
-        if type(x) is type(y) is float and z is None and abs(x) + abs(y) <= _LARGEST:  # games make them by the thousand
+        if type(x) is type(y) is float and z is None and abs(x) + abs(y) <= checks.LARGEST:  # the usual, quickly
             self._loosen([x, y])
         elif y is None and z is None and hasattr(x, "__iter__"):
             self._loosen(list(checks.point(x, name)))
@@ -40,11 +39,11 @@ class _Coordinates(Handle):
 
     def __init_subclass__(cls) -> None:
         # CPython tunes a function's bytecode to one class of `self`, and games read two in turn. So each gets a copy.
-        for axis in "xy":
+        for axis in "xy" if _Coordinates in cls.__bases__ else ():
             shared = getattr(cls, axis)
             setattr(cls, axis, property(_copied(shared.fget), _copied(shared.fset)))
 
-    # x and y are spelled out because games read them for every boid in every frame.
+    # x and y are spelled out, down to checks.LARGEST, because games use them for every boid in every frame.
     @property
     def x(self) -> float:
         if self._key >= 0:
@@ -54,7 +53,7 @@ class _Coordinates(Handle):
     @x.setter
     def x(self, value: float) -> None:
         try:
-            if value >= -1e12 and value <= 1e12 and self._key >= 0:
+            if value > -1e12 and value < 1e12 and self._key >= 0:
                 self._home.x[self._home.row_of[self._key]] = value
                 return
         except (TypeError, ValueError):  # not a number, as `_change` will say
@@ -70,7 +69,7 @@ class _Coordinates(Handle):
     @y.setter
     def y(self, value: float) -> None:
         try:
-            if value >= -1e12 and value <= 1e12 and self._key >= 0:
+            if value > -1e12 and value < 1e12 and self._key >= 0:
                 self._home.y[self._home.row_of[self._key]] = value
                 return
         except (TypeError, ValueError):  # not a number, as `_change` will say

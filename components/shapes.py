@@ -233,7 +233,7 @@ class Along(_BuiltIn):
 
     def places(self, count: int) -> Array:
         """The slots in the world: along the line, and then along lines behind it, skipping taken ground."""
-        return _ranks_behind(tuple(map(tuple, self.points)), self.heading, self._step, count)
+        return _ranks_behind(tuple(map(tuple, self.points)), self.heading, self._step, count).copy()
 
     def offsets(self, count: int) -> Array:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
@@ -263,7 +263,7 @@ def _ranks_behind(points: tuple[checks.Point, ...], heading: float, step: float,
         clashes = cKDTree(nearby).query_pairs(0.7 * step, output_type="ndarray")
         ranks.append(np.delete(new, np.unique(clashes[:, 1]) - len(nearby) + len(new), axis=0))
         left -= len(ranks[-1])
-    return checks.read_only(np.concatenate([line[:0], *ranks]))
+    return np.concatenate([line[:0], *ranks])
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,10 @@ class Space(NamedTuple):
 
     @classmethod
     def of(cls, size: checks.VectorLike | None, edges: str | None) -> "Space":
+        sides = (0.0, 0.0) if size is None else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
         edges = checks.one_of(edges or ("open" if size is None else "contain"), EDGES, "edges")
         if size is None and edges != "open":
             raise ValueError(f"edges={edges!r} needs a size, such as size=(1280, 720)")
-        sides = (0.0, 0.0) if size is None else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
         if edges == "wrap":
             return cls(sides, sides, tuple(1 / side for side in sides), True, False)
         zeros = (0.0,) * len(sides)

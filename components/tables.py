@@ -64,6 +64,7 @@ class GoalTable(Table):
     at_home: Flags  # it is resting, or has been pushed from where it was, and so makes way for friends
     rest_offset: Vectors  # from the boid to the point when it stopped
     crowded: Flags  # it has come up against others that have stopped at the same point
+    waiting: Flags  # for a stranger to get off its slot
     pliancy: Floats32  # how much say behaviors have: 1 on the way, 0 at rest
     closest: Floats32  # the nearest that it has come lately
     stalled: Floats32  # how long since it last came nearer; at 1 it is stuck
@@ -219,6 +220,7 @@ class AnchorTable(Table):
     ordered: Flags
     waiting: Flags  # for a route
     at_rest_here: Flags  # it has come as far as it will
+    claimed: Flags  # it has settled where to stop, and others keep off that ground
     sidestep: Vectors  # to pass another formation
     yielding: Floats  # how much it slows to do so
     goal: Vectors

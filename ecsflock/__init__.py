@@ -17,8 +17,8 @@ else:
         """Load the library on first use, so that `ecsflock --help` need not wait for numba."""
         if name.startswith("_") and name != "__all__":
             raise AttributeError(f"module 'ecsflock' has no attribute {name!r}")
-        module = Path(__path__[0], name)
-        if name in ("systems", "components") or module.is_dir() or module.with_name(f"{name}.py").is_file():
+        here = Path(__path__[0])
+        if name in ("systems", "components") or (here / name).is_dir() or (here / f"{name}.py").is_file():
             return import_module(f".{name}", __name__)
         public = import_module("._public", __name__)
         globals().update({each: getattr(public, each) for each in [*public.__all__, "__all__"]})

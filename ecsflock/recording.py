@@ -28,7 +28,7 @@ _MOST_GIF_PIXELS = 2 * 10**9  # its frames are all in memory at once
 
 def record(
     scenario: Scenario,
-    out: Path,
+    out: str | Path,
     seconds: float,
     fps: int,
     size: tuple[int, int],
@@ -39,12 +39,14 @@ def record(
 
     `progress` is told the frames done and in all. An earlier file is replaced whole or not at all.
     """
+    if not isinstance(scenario, Scenario):
+        raise TypeError(f"record takes a scenario from ecsflock.scenarios.read, not {scenario!r:.60}")
+    out = Path(out).resolve()
     kind = checks.one_of(out.suffix.lower(), (".gif", ".mp4", ".png"), "kind of recording")
     fps = checks.whole(fps, f"the fps of a {kind}", 1, _MOST_GIF_FPS if kind == ".gif" else _MOST_FPS)
     width, height = (checks.whole(side, "each side of the picture", 16, _LONGEST_SIDE) for side in size)
     start, shown = checks.not_negative(start, "start"), round(checks.not_negative(seconds, "seconds") * fps)
     start, shown = (start + seconds, 1) if kind == ".png" else (start, max(shown, 1))
-    out = out.resolve()
     _check_output(out, kind, width, height, shown)
     try:
         with ExitStack() as stack:

@@ -379,6 +379,8 @@ def load(path: str | PathLike[str], world: str | None = None, auto: bool = True)
     from .saving.applying import restore
     from .saving.checking import Save
 
+    if isinstance(path, bytes):
+        raise TypeError("load takes the path of a file; give the bytes of a snapshot to sim.restore")
     save = Save(Path(path).read_bytes(), str(path))
     sim = Simulation(save.header.size, save.header.edges, model=save.header.model, world=world, auto=auto)
     restore(save, sim._open, sim.model, in_place=False)

@@ -29,11 +29,13 @@ from .edges import ContainmentSystem, EdgeSystem
 from .events import EventSystem
 from .formations.anchor import TargetSeekingSystem
 from .formations.assignment import AssignmentSystem, Deal
+from .formations.claims import ClaimSystem
 from .formations.frame import lay_out_in_world
 from .formations.orders import OrderSystem
 from .formations.passing import PassingSystem
 from .formations.slots import SlotSystem
 from .formations.states import StateSystem
+from .formations.waiting import WaitingSystem
 from .ground.anticipation import Anticipation
 from .ground.contacts import ContactSystem
 from .ground.detours import DetourSystem
@@ -64,6 +66,7 @@ __all__ = [
     "BlendSystem",
     "Boids",
     "BuiltIn",
+    "ClaimSystem",
     "Cohesion",
     "ContactSystem",
     "ContainmentSystem",
@@ -105,6 +108,7 @@ __all__ = [
     "TargetSeekingSystem",
     "TargetSystem",
     "TurningSystem",
+    "WaitingSystem",
     "WallSystem",
     "Wander",
     "check_obstacle",

@@ -82,7 +82,7 @@ def _arrive(
         nearness = goals.remaining[row] * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
         goals.pliancy[row] = 0.0 if resting else 1.0 if moving else clamp(nearness, 0.0, 1.0)
         if not has_target:
-            _count_if_unsettled(boids, goals, anchors, space, row, hopeless)
+            _count_if_unsettled(boids, goals, anchors, space, row, hopeless or goals.waiting[row])
             continue
         outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
         got_away = chasing and goals.remaining[row] > 4 * boids.radius[row] and not resting
@@ -124,7 +124,7 @@ def _stop_or_wake(
         slack = radius * (_THERE if length(goals.rest_offset[row]) < _THERE * radius else 0.25)
         pushed = length(_to_goal(boids, goals, space, row) - goals.rest_offset[row]) >= slack
         goals.resting[row] = length(boids.velocity[row]) == 0 if there else not pushed
-    elif goals.remaining[row] < 2 * radius or goals.crowded[row] or status == Detour.HOPELESS:
+    elif goals.remaining[row] < 2 * radius or goals.crowded[row] or goals.waiting[row] or status == Detour.HOPELESS:
         # As near as it will get: among others at the same point, or up against something.
         has_target, speed = boids.role[row] == Role.TARGET, length(boids.velocity[row])
         crowded = has_target and goals.crowded[row] and goals.stalled[row] > _PACKED and status != Detour.LOST
@@ -132,7 +132,7 @@ def _stop_or_wake(
             detours.status[row] = Detour.HOPELESS
         has_been_there = targets.announced[row] == Outcome.ARRIVED and length(goals.rest_offset[row]) < _THERE * radius
         obstructed = has_target and goals.stalled[row] > _STUCK and goals.remaining[row] < 2 * radius
-        gave_up = status == Detour.HOPELESS or crowded or (obstructed and not has_been_there)
+        gave_up = status == Detour.HOPELESS or goals.waiting[row] or crowded or (obstructed and not has_been_there)
         if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
             goals.resting[row], goals.rest_offset[row] = True, _to_goal(boids, goals, space, row)
             boids.velocity[row] = filled(space.size, 0.0)
@@ -149,6 +149,7 @@ def _count_if_unsettled(
     elif goals.resting[row]:
         facing = goals.facing[row]
         anchors.unsettled[k] += dot(facing, facing) != 0 and length(facing - boids.heading[row]) >= 1e-6
-    else:  # where several flocks are sent to the same ground, the jostling would never end
-        overdue = goals.stalled[row] > 0.3 and anchors.still_for[k] > 6 * _stall_time(boids, row)
+    else:  # those that keep being nudged off their slots must not hold the order open
+        nudged = goals.stalled[row] > 0.3 or goals.at_home[row]
+        overdue = nudged and anchors.still_for[k] > 6 * _stall_time(boids, row)
         anchors.unsettled[k] += not (overdue and length(_to_goal(boids, goals, space, row)) < 2 * anchors.spacing[k])

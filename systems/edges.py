@@ -12,7 +12,6 @@ from ecsflock.components import (
     Vectors32,
     dot,
     greater,
-    inside,
     least,
     left_of,
     length,
@@ -25,6 +24,8 @@ from ecsflock.components import (
 
 from .system import Phase, System
 
+_JUST_UNDER = 1 - 2e-16  # a position never equals the size, so a game can floor it to a tile
+
 
 class ContainmentSystem(System):
     """Steers free boids away from containing edges. It has the last word, so it is not a rule with a weight."""
@@ -33,9 +34,8 @@ class ContainmentSystem(System):
 
     def run(self, store: Store) -> None:
         if store.space.contains and store.census.free:
-            _turn_back(
-                store.boids, store.space, store.table(SteeringTable).total, store.clock.dt, range(len(store.boids))
-            )
+            steering = store.table(SteeringTable).total
+            _turn_back(store.boids, store.space, steering, store.clock.dt, range(len(store.boids)))
 
 
 @parallel(LIGHT)
@@ -66,7 +66,7 @@ class EdgeSystem(System):
 
 @parallel(LIGHT)
 def _wrap(boids: BoidTable, space: Space, rows: range) -> None:
-    just_inside = space.size * (1 - 2e-16)
+    just_inside = space.size * _JUST_UNDER
     for row in rows:
         here = boids.position[row]
         if least(lesser(here, just_inside - here)) < 0 and boids.role[row] != Role.FIXED:
@@ -75,10 +75,11 @@ def _wrap(boids: BoidTable, space: Space, rows: range) -> None:
 
 @parallel(LIGHT)
 def _hold(boids: BoidTable, space: Space, rows: range) -> None:
+    just_inside = space.size * _JUST_UNDER
     for row in rows:
-        there = inside(space, boids.position[row], 0.0)
-        push = there - boids.position[row]
-        if dot(push, push) > 0 and boids.role[row] != Role.FIXED:
-            inward = unit(push)
+        here = boids.position[row]
+        if least(lesser(here, just_inside - here)) < 0 and boids.role[row] != Role.FIXED:
+            there = lesser(greater(here, 0.0), just_inside)
+            inward = unit(there - here)
             boids.position[row] = there
             boids.velocity[row] -= inward * min(dot(boids.velocity[row], inward), 0.0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecsflock.components import (
     LANES,
+    STACK_ROWS,
     Array,
     Floats32,
     Ints32,
@@ -27,9 +28,10 @@ from ecsflock.components import (
     vector,
 )
 
-from .grid import Grid, find_runs, in_strip, is_plain, new_runs, sample_stride
+from .grid import MOST_CANDIDATES, Grid, find_runs, in_strip, is_plain, new_runs, sample_stride
 
 _LONGEST = 4  # cells
+assert MOST_CANDIDATES + LANES <= STACK_ROWS
 
 
 class Squad(NamedTuple):

@@ -1,6 +1,7 @@
 """Features that meet at awkward moments."""
 
 import math
+from dataclasses import dataclass
 
 import esper
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from helpers import Heard, formed, play, position, settle, slot_error
 
 import ecsflock as ef
+from ecsflock.recording import record
 
 
 def test_restore_forgets_obstacles_added_since():
@@ -159,3 +161,73 @@ def test_orders_onto_ground_that_an_enemy_holds_come_to_an_end():
         squad.move_to((0, 0))
     settle(*squads, limit=40)
     assert sum(map(len, arrived)) == 3 and math.hypot(*enemy.center) < 10
+
+
+@pytest.mark.parametrize("by_flock", [False, True])
+def test_a_quarry_deleted_just_before_a_snapshot_is_missed_after_the_restore(by_flock):
+    sim, lost = ef.Simulation(), Heard("target_lost")
+    red = formed(sim, ef.Square(), 4, (0, 0))
+    [quarry] = sim.spawn(sim.add_flock("blue"), positions=[(900, 0)])
+    red.follow(quarry) if by_flock else esper.add_component(red.entities[0], ef.Target(quarry))
+    play(0.2)
+    esper.delete_entity(quarry)
+    sim.restore(sim.snapshot())
+    play(4)
+    assert lost == [red.entity if by_flock else red.entities[0]]
+    assert red.positions[:, 0].max() < 60
+
+
+def test_equal_data_on_several_boids_stays_separate():
+    class Resolve(ef.Data):
+        level: float = 1
+
+        def __eq__(self, other):
+            return self.level == other.level
+
+    sim = ef.Simulation()
+    for entity in (entities := sim.spawn(sim.add_flock("a"), 3)):
+        esper.add_component(entity, Resolve())
+    esper.process()
+    esper.component_for_entity(entities[0], Resolve).level = 5
+    assert sorted(sim.boids[Resolve].level) == [1, 1, 5]
+
+
+def test_a_contained_boid_is_always_on_some_tile():
+    sim = ef.Simulation((800, 800))
+    sim.spawn(sim.add_flock("a"), positions=[(900, 900), (-1e-200, 400), (800, 0)], velocities=(0, 0))
+    esper.process(1e-4)
+    assert set((sim.boids.position // 100).ravel()) <= set(range(8))
+
+
+def test_a_boid_spawned_in_an_obstacle_is_never_drawn_there():
+    sim = ef.Simulation(auto=False)
+    sim.add_obstacle(ef.Circle((0, 0), 100))
+    sim.advance(1 / 60)
+    entities = sim.spawn(sim.add_flock("a"), positions=[(10, 0)])
+    sim.advance(1.1 / 60)
+    assert np.linalg.norm(sim.drawn_positions(entities)) > 100
+
+
+def with_dataclass():
+    @dataclass
+    class Decorated(ef.Data):
+        level: float = 0
+
+    Decorated()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (with_dataclass, "leave out @dataclass"),
+        (lambda: type("Health", (ef.Data,), {"hp": 10}), "Health.hp needs a type"),
+        (lambda: ef.RenderSystem(object()), "pyglet.graphics.Batch"),
+        (lambda: ef.Simulation(800, 600), "size must be 2 or 3 numbers"),
+        (lambda: ef.load(ef.Simulation().snapshot()), "sim.restore"),
+        (lambda: record("maze", "maze.gif", 1, 10, (320, 180)), "scenarios.read"),
+        (lambda: ef.Simulation().add_flock("a").patrol((1, 2)), "bare number 1"),
+    ],
+)
+def test_a_newcomers_mistake_is_named(mistake, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        mistake()

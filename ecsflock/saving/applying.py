@@ -31,6 +31,7 @@ from ecsflock.systems import Deal, Lattice, Pipeline, SurveySystem, ground_of
 
 from ..spawning import delete_everything
 from .archive import FlockRecord
+from .capture import GONE
 from .checking import Save
 
 
@@ -69,7 +70,7 @@ def _fill(save: Save, store: Store, flocks_before: dict[str, Flock], outsiders: 
     renamed |= {entity: esper.create_entity(shape) for entity, shape in sorted(save.obstacles.items())}
     renamed |= _create_boids(save, store)
     vars(store.clock).update(header.clock)
-    known = {entity: entity for entity in outsiders} | renamed
+    known = {entity: entity for entity in {*outsiders, GONE}} | renamed
     _retarget(store, known)
 
     for name, column in save.anchors.columns().items():
@@ -180,5 +181,6 @@ def _resume_ground(save: Save, store: Store) -> None:
         ground.born = record.born
         for radius, stages, step in record.lattices[:8]:
             if 0 < radius <= 1.01 * ground.largest_body and store.dims == 2:
-                ground.lattices.append(Lattice(ground, radius))
-                ground.lattices[-1].build(stages, step)
+                ground.lattices.append(lattice := Lattice(ground, radius, store.clock.steps))
+                lattice.build(stages)
+                lattice.used = step

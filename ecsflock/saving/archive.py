@@ -56,7 +56,7 @@ class FlockRecord(_Record):
 class GroundRecord(_Record):
     born: int
     largest_body: NonNegativeFloat
-    lattices: list[tuple[NonNegativeFloat, NonNegativeInt, int]]  # radius, stages built, and when
+    lattices: list[tuple[NonNegativeFloat, NonNegativeInt, int]]  # radius, stages built, and when last used
 
 
 class Header(_Record):

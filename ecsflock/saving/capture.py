@@ -11,6 +11,7 @@ from .things import describe_shape, kind_of, plain
 CLOCK = ("default_dt", "scale", "steps", "time", "owed", "between", "searched", "sorted_at", "strays")
 PENDING = ("to_deal", "to_start", "to_route", "following", "to_halt", "emptied")
 NOT_PLAIN = ("legs", "track", "deal")  # the parts of a Plan that are saved apart
+GONE = 10**12  # stands for a chased entity that has been deleted, but not yet missed
 DEAL = ("entities", "wishes", "ranks")
 
 
@@ -30,6 +31,9 @@ def capture(store: Store, model: str) -> bytes:
                 arrays[f"{table_name(type(table))}/{name}"] = column
     for derived in ("boid/key", "target/key"):
         arrays.pop(derived, None)
+    if "target/entity" in arrays:
+        chased, which = np.unique(arrays["target/entity"], return_inverse=True)
+        arrays["target/entity"] = np.array([entity and _or_gone(store, entity) for entity in chased.tolist()])[which]
     if waypoints := {entity: ahead for entity, ahead in sorted(store.waypoints.items()) if entity in store.key_of}:
         arrays["waypoints/entity"] = np.repeat(list(waypoints), [len(ahead) for ahead in waypoints.values()])
         arrays["waypoints/point"] = np.concatenate(list(waypoints.values()))
@@ -56,13 +60,17 @@ def capture(store: Store, model: str) -> bytes:
         else GroundRecord(
             born=ground.born,
             largest_body=ground.largest_body,
-            lattices=[(each.radius, each.stage, each.worked_on) for each in ground.lattices],
+            lattices=[(each.radius, each.stage, each.used) for each in ground.lattices],
         ),
         behaviors=[_behavior(s, arrays) for s in systems if kind_of(s, BEHAVIORS)],
         tables=[table_name(type(table)) for table in tables],
         arrays=list(arrays),
     )
     return pack(header, arrays)
+
+
+def _or_gone(store: Store, entity: int) -> int:
+    return entity if entity in store.key_of or store.locate(entity) else GONE
 
 
 def _flock(store: Store, flock: Flock, arrays: dict[str, Array]) -> FlockRecord:
@@ -82,7 +90,7 @@ def _flock(store: Store, flock: Flock, arrays: dict[str, Array]) -> FlockRecord:
         settings=flock.settings,
         rules={name: (float(book.weight[name][index]), bool(book.enabled[name][index])) for name in book.weight},
         formation=None if flock.formation is None else describe_shape(flock.formation, arrays),
-        legs=list(plan.legs),
+        legs=[leg._replace(goal=_or_gone(store, leg.goal)) if isinstance(leg.goal, int) else leg for leg in plan.legs],
         plan={name: value for name, value in vars(plan).items() if name not in NOT_PLAIN},
         deal=DealRecord(spacing=deal.slots.spacing, mend=deal.mend, steps=deal.steps) if deal else None,
     )

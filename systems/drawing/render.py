@@ -54,6 +54,8 @@ class RenderSystem(System):
         scale: float = 1.0,
         obstacle_color: checks.ColorLike | None = (74, 85, 110),
     ) -> None:
+        if batch is not None and not hasattr(batch, "get_domain"):
+            raise TypeError(f"RenderSystem takes a pyglet.graphics.Batch, not {batch!r:.60}")
         if image is not None and not hasattr(image, "get_texture"):
             raise TypeError(f"image must be a still pyglet image, not {image!r:.60}; for animations, use SpriteSystem")
         self.batch, self._group, self._image, self._tint = batch, group, image, checks.flag(tint, "tint")

@@ -12,9 +12,7 @@ from ecsflock.components import (
     Flock,
     FormationSlot,
     GoalTable,
-    Huddle,
     Role,
-    Shape,
     Slots,
     SlotTable,
     Square,
@@ -26,7 +24,7 @@ from ecsflock.components import (
 from ..ground.free_ground import move_blocked_slots
 from ..ground.survey import ground_of
 from ..system import Phase, System
-from .frame import bounds, fitted_slots, marchers, to_local, to_world, within_edges
+from .frame import bounds, fitted_slots, marchers, shape_of, to_local, to_world, within_edges
 from .matching import MOST_EXACT, Work, match, match_exactly, repair
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
@@ -114,7 +112,7 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
     if plan.legs and not anchors.ordered[index]:  # ordered while it had no members
         store.roster.to_start.add(index)
     radius = float(anchors.radius[index])
-    shape: Shape = flock.formation or Huddle(spacing=Huddle.SPACING_PER_RADIUS * radius)
+    shape = shape_of(flock, radius)
     if isinstance(shape, Along) and plan.reshaped and plan.on_its_line:
         _stand_on_line(store, flock, rows, shape)
     if anchors.files[index]:
@@ -225,7 +223,9 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     table.lag[rows], table.straggling[rows], table.behind[rows] = lag / (longest or 1.0), alone, 0
     table.placed[rows], table.index[rows] = True, choice
     table.offset[rows], table.facing[rows] = offsets, slots.facings[choice]
-    store.table(GoalTable).stalled[rows] = 0
+    goals = store.table(GoalTable)
+    goals.resting[rows] &= ~goals.waiting[rows]
+    goals.stalled[rows], goals.waiting[rows] = 0, False
     if flock.formation is None:
         store.binder.take_slots(store.boids.entity[rows])
     else:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Array, Flock, Shape, Slots, SlotTable, Store, lay_out
+from ecsflock.components import Array, Flock, Huddle, Shape, Slots, SlotTable, Store, lay_out
 
 
 def rotated(points: Array, angle: float) -> Array:
@@ -33,6 +33,10 @@ def marchers(store: Store, flock: Flock) -> Array:
     """The rows of the members that take slots."""
     rows = store.members(flock.index)
     return np.asarray(rows[~store.boids.kinematic[rows]])
+
+
+def shape_of(flock: Flock, radius: float) -> Shape:
+    return flock.formation or Huddle(spacing=Huddle.SPACING_PER_RADIUS * radius)
 
 
 def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:

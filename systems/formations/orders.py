@@ -31,9 +31,8 @@ class OrderSystem(System):
             _follow(store, roster.by_index[index])
         for index in sorted(roster.to_start):
             flock = roster.by_index[index]
-            recently_routed = (
-                flock.plan.track is not None and store.clock.time - flock.plan.planned_at < _BETWEEN_ROUTES
-            )
+            age = store.clock.time - flock.plan.planned_at
+            recently_routed = flock.plan.track is not None and age < _BETWEEN_ROUTES
             never_dealt = anchors.dealing[index] and not anchors.spacing[index]
             if not (flock.plan.legs and (recently_routed or never_dealt or flock.frozen)):
                 roster.to_start.discard(index)
@@ -52,8 +51,7 @@ def _start_leg(store: Store, flock: Flock) -> None:
         store.roster.to_deal.add(index)
     plan.no_way, plan.retries, anchors.still[index] = False, 0, False
     anchors.ordered[index] = bool(plan.legs)
-    anchors.at_rest_here[index] = False
-    anchors.waiting[index] = False
+    anchors.at_rest_here[index] = anchors.waiting[index] = anchors.claimed[index] = False
     if plan.legs:
         leg = plan.legs[0]
         if isinstance(leg.goal, int):
@@ -73,6 +71,7 @@ def _start_leg(store: Store, flock: Flock) -> None:
         anchors.waiting[index] = True
         if index not in store.roster.to_route:
             store.roster.to_route.append(index)
+            plan.asked = store.clock.steps
         return
     store.roster.drop_track(flock)
     if plan.reshaped:

@@ -91,6 +91,9 @@ def _place_slots(
         carry = step * (1 / dt if moved else 0.0)
         goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
         goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
+        goals.waiting[row] &= not goals.moving[row]
+        if goals.waiting[row]:
+            goals.pull[row] = filled(pull, 0.0)
         closed = anchors.closing[k] == 0 or length(lag) * anchors.closing[k] < 0.4 * spacing
         in_place = closed and gap < 0.4 * spacing and not anchors.crowd[k]
         goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)

@@ -96,6 +96,7 @@ def _find_partners(
 def _list_pairs(
     boids: BoidTable, rows: Ints32, partners: Ints32, counts: Ints32, first: Ints32, second: Ints32
 ) -> None:
+    """`boids` only says how many dimensions to compile for."""
     pair = 0
     for place in range(len(rows)):
         for partner in range(place * _MOST_PARTNERS, place * _MOST_PARTNERS + counts[place]):
@@ -122,7 +123,8 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
     if boids.role[row] == Role.FIXED:
         return 0.0
     if boids.role[row] >= Role.SLOT and goals.at_home[row]:
-        if boids.team[row] == boids.team[other] and not _same_target(boids, goals, row, other):
+        friends = boids.team[row] == boids.team[other] and not _same_target(boids, goals, row, other)
+        if friends or goals.waiting[row]:
             return 8.0 * boids.radius[other]
         if goals.resting[row] and gap >= 0:
             return 0.001 * boids.radius[other]

@@ -80,7 +80,7 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     """Search from the goal of the boid that has waited longest, for it and for all that are going near there."""
     boids, detours, goals = store.boids, store.table(DetourTable), store.table(GoalTable)
     first, radius = lost[0], float(boids.radius[lost[0]])
-    lattice = lattice_if_ready(store, ground, radius)
+    lattice = lattice_if_ready(store, ground, radius, int(detours.asked[first]))
     if lattice is None:
         return
     goal, node = goals.point[first], int(lattice.attach(boids.position[lost[:1]])[0])
@@ -91,6 +91,7 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
     trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
     near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
+    near &= (detours.asked[lost] <= lattice.begun) | (lattice.nodes.terrain is ground.mapped)
     lost = lost[near & (boids.radius[lost] <= lattice.radius * 1.0001)][: 4 * _MOST_SERVED]
     if reached:
         lost = lost[(lost == first) | ground.sees(goals.point[lost], end[None], radius)]

@@ -19,8 +19,8 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
         center = store.anchors.center[index]
         fits = ground.has_room(moved, 1.03 * radius, ground.mapped)
         if not (fits.all() and ground.sees(moved, center[None], radius).all()):
-            lattice = lattice_for(store, ground, radius)
-            lattice.build(Lattice.STAGES, store.clock.steps)
+            lattice = lattice_for(store, ground, radius, store.clock.steps)
+            lattice.build(Lattice.STAGES)
             moved = _onto_free_ground(store, flock, ground, lattice, moved, fits)
     elif ground:
         distances, ways_out = ground.clearances(moved, ground.solid)
@@ -63,11 +63,11 @@ def _onto_free_ground(
     walkable = (nodes >= 0) & (costs[nodes] < 1.5 * straight + 2 * spacing + 2 * lattice.cell)
     kept = fits & (walkable | ground.sees(points, center[None], lattice.radius))
     placed = np.vstack([points[kept], np.empty(((~kept).sum(), 2))])
-    count = int(kept.sum())
+    count, apart = int(kept.sum()), float(np.clip(0.9 * spacing, 2.5 * lattice.radius, 3.6 * lattice.radius))
     for _ in range(2):  # near by first; a narrow passage may need the whole map
         reachable = np.flatnonzero(np.isfinite(costs) & (lattice.nodes.room > 0.02 * lattice.radius))
         candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
-        count = _spread_out(lattice.nodes, candidates, min(0.9 * spacing, 3.6 * lattice.radius), placed, count)
+        count = _spread_out(lattice.nodes, candidates, apart, placed, count)
         if count == len(points):
             break
         costs = lattice.distances(source)

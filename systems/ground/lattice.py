@@ -19,17 +19,17 @@ class Lattice:
 
     STAGES = 7
 
-    def __init__(self, ground: Ground, radius: float) -> None:
+    def __init__(self, ground: Ground, radius: float, step: int) -> None:
         self.radius, self.stage = radius, 0
-        self.worked_on = -1  # the step of the last stage
+        self.begun, self.used = step, -1  # steps
         self.nodes = blank_nodes(ground, radius)
         self.cell = max(self.nodes.cell)
 
-    def build(self, stages: int, step: int) -> None:
+    def build(self, stages: int) -> None:
         order = self._place, self._link, self._pack, self._measure_room, self._split_blocks, self._divide, self._join
         for work in order[self.stage : self.stage + stages]:
             work()
-            self.stage, self.worked_on = self.stage + 1, step
+            self.stage += 1
 
     def _place(self) -> None:
         place_nodes(self.nodes, range(len(self.nodes.point)))
@@ -60,12 +60,13 @@ class Lattice:
         graph = self._graph
         starts, links = np.zeros_like(graph.indptr), np.empty_like(graph.indices)
         edges = _links_within_blocks(self.nodes, graph.indptr, graph.indices, starts, links)
-        self._blocks = csr_array((graph.data[:edges], links[:edges], starts), graph.shape)
+        self._blocks: Any = csr_array((graph.data[:edges], links[:edges], starts), graph.shape)
 
     def _divide(self) -> None:
         from scipy.sparse.csgraph import connected_components
 
-        self._district = connected_components(vars(self).pop("_blocks"), connection="strong")[1]
+        self._district = connected_components(self._blocks, connection="strong")[1]
+        del self._blocks
 
     def _join(self) -> None:
         nodes = self.nodes
@@ -92,26 +93,23 @@ class Lattice:
         return int(reachable[np.einsum("ij,ij->i", offsets, offsets).argmin()])
 
 
-def lattice_for(store: Store, ground: Ground, radius: float) -> Lattice:
-    """A lattice for this radius, or one a little larger. It may not be built yet."""
-    # One that was begun before the obstacles last changed serves only while it is being worked on.
-    recent = store.clock.steps - 1
-    ground.lattices = [
-        each for each in ground.lattices if each.nodes.terrain is ground.mapped or each.worked_on >= recent
-    ]
-    for lattice in ground.lattices:
-        if radius * 0.9999 <= lattice.radius <= radius * 1.1:
-            return lattice  # type: ignore[no-any-return]
-    ground.lattices = [*ground.lattices[1 - _MOST_KEPT :], Lattice(ground, radius)]
-    return ground.lattices[-1]  # type: ignore[no-any-return]
+def lattice_for(store: Store, ground: Ground, radius: float, asked: int) -> Lattice:
+    """A lattice for this radius or a little more, of the obstacles as at step `asked` or since. It may be unbuilt."""
+    fitting = [each for each in ground.lattices if radius * 0.9999 <= each.radius <= radius * 1.1]
+    lattice = next((each for each in fitting if each.nodes.terrain is ground.mapped or each.begun >= asked), None)
+    if lattice is None:
+        lattice = Lattice(ground, radius, store.clock.steps)
+        ground.lattices = [*(each for each in ground.lattices if each not in fitting), lattice][-_MOST_KEPT:]
+    lattice.used = store.clock.steps
+    return lattice
 
 
-def lattice_if_ready(store: Store, ground: Ground, radius: float) -> Lattice | None:
+def lattice_if_ready(store: Store, ground: Ground, radius: float, asked: int) -> Lattice | None:
     """Take this step's turn at route finding: get a lattice to search, or else build on it."""
-    lattice, store.clock.searched = lattice_for(store, ground, radius), store.clock.steps
+    lattice, store.clock.searched = lattice_for(store, ground, radius, asked), store.clock.steps
     if lattice.stage == Lattice.STAGES:
         return lattice
-    lattice.build(1, store.clock.steps)
+    lattice.build(1)
     return None
 
 

@@ -1,11 +1,13 @@
 """Route finding for flocks. There is at most one search a step, so that no step is long and runs repeat."""
 
+import math
+
 import numpy as np
 
-from ecsflock.components import Array, Flock, SlotTable, Stage, Store
+from ecsflock.components import Array, Detour, DetourTable, Flock, SlotTable, Stage, Store
 
 from ..formations.anchor import files_that_fit
-from ..formations.frame import hold_places, marchers
+from ..formations.frame import fitted_slots, hold_places, marchers, rotated, shape_of, within_edges
 from ..formations.on_track import tracks_of
 from ..formations.orders import way_is_clear
 from ..system import Phase, System
@@ -26,33 +28,40 @@ class RouteSystem(System):
             roster.to_start.update(roster.to_route)
             roster.to_route.clear()
         elif store.dims == 2:
+            anchors = store.anchors
             if ground.born == store.clock.steps:
-                _check_ways(store, ground)
-            if roster.to_route and store.clock.searched < store.clock.steps:
+                afoot = (anchors.spacing > 0) & ~anchors.waiting & ~anchors.dealing & ~store.flocks.frozen
+                for index in np.flatnonzero(afoot).tolist():
+                    _check_way(store, ground, roster.by_index[index])
+            if roster.to_route and store.clock.searched < store.clock.steps and not _single_boids_turn(store):
                 flock = roster.by_index[roster.to_route[0]]
-                radius = float(store.anchors.radius[flock.index])
-                if lattice := lattice_if_ready(store, ground, radius):
+                if lattice := lattice_if_ready(store, ground, float(anchors.radius[flock.index]), flock.plan.asked):
                     roster.to_route.pop(0)
                     _route(store, ground, lattice, flock)
+                    if lattice.nodes.terrain is not ground.mapped and flock.plan.track is not None:
+                        _check_way(store, ground, flock)
 
 
-def _check_ways(store: Store, ground: Ground) -> None:
-    """The obstacles have changed: find new ways for the flocks whose way has closed, and new ground for slots."""
-    anchors, slots = store.anchors, store.table(SlotTable)
-    for index in np.flatnonzero(anchors.spacing * ~anchors.waiting * ~anchors.dealing * ~store.flocks.frozen).tolist():
-        flock, radius = store.roster.by_index[index], anchors.radius[index]
-        placed = store.members(index)[slots.placed[store.members(index)]]
-        if flock.plan.track is not None:
-            first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
-            ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
-            if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
-                store.roster.to_start.add(index)
-        elif anchors.ordered[index] and not anchors.at_rest_here[index]:
-            if not way_is_clear(store, flock):
-                store.roster.to_start.add(index)
-        elif not flock.plan.no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
-            flock.plan.reshaped = True
-            store.roster.unsettle(index)
+def _single_boids_turn(store: Store) -> bool:
+    """While both flocks and single boids wait, they have every other step."""
+    return bool(store.clock.steps % 2 and (store.table(DetourTable).status == Detour.LOST).any())
+
+
+def _check_way(store: Store, ground: Ground, flock: Flock) -> None:
+    """The obstacles have changed: find a new way if the flock's has closed, or new ground for its slots."""
+    index, anchors, slots = flock.index, store.anchors, store.table(SlotTable)
+    radius, placed = anchors.radius[index], store.members(index)[slots.placed[store.members(index)]]
+    if flock.plan.track is not None:
+        first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
+        ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
+        if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
+            store.roster.to_start.add(index)
+    elif anchors.ordered[index] and not anchors.at_rest_here[index]:
+        if not way_is_clear(store, flock):
+            store.roster.to_start.add(index)
+    elif not flock.plan.no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
+        flock.plan.reshaped = True
+        store.roster.unsettle(index)
 
 
 def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None:
@@ -66,11 +75,20 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
         return
 
     goal = np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]
-    end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
     half_width = anchors.width[index] / 2
-    costs, toward = lattice.districts.search(source, nodes, half_width + lattice.radius)
-    last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
-    corners = smooth_path(lattice.nodes, scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
+
+    def way_to(goal: Array) -> tuple[Array, Array, bool]:
+        end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
+        costs, toward = lattice.districts.search(source, nodes, half_width + lattice.radius)
+        last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
+        corners = smooth_path(lattice.nodes, scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
+        return corners, end, reached
+
+    corners, end, reached = way_to(goal)
+    if reached and space.contains:  # or it would narrow to a file, only to get into a corner
+        inward = _fitting_center(store, flock, len(rows), end, corners[-1] - corners[-2])
+        if math.dist(inward, end) > lattice.radius and ground.sees(end[None], inward[None], lattice.radius)[0]:
+            corners, end, reached = way_to(inward)
     track, step, goal_along = make_track(
         ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
     )
@@ -83,6 +101,13 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
     anchors.stage[index] = Stage.MARCHING
     _step_on_track(store, ground, flock, rows, track)
+
+
+def _fitting_center(store: Store, flock: Flock, count: int, end: Array, way: Array) -> Array:
+    """The nearest center at which its whole shape, facing this way, is inside containing edges."""
+    radius, heading = float(store.anchors.radius[flock.index]), math.atan2(way[1], way[0])
+    slots, _ = fitted_slots(store, shape_of(flock, radius), count, radius, heading)
+    return within_edges(store, end, rotated(slots.offsets, heading), radius)
 
 
 def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ecsflock.components import Array, Space
 
-_SHYNESS = 1.0  # the extra cost of a way with half the room that is wanted
 
 
 def _search(graph: Any, widths: Array, source: int, wanted: float) -> tuple[Array, Array]:
@@ -14,7 +13,8 @@ def _search(graph: Any, widths: Array, source: int, wanted: float) -> tuple[Arra
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    penalty = 1 + _SHYNESS * np.maximum(wanted / widths - 1, 0)
+    squeeze = np.maximum(wanted / widths - 1, 0)
+    penalty = 1 + squeeze + squeeze**2 / 2  # a pinch is short, but all must file through it
     weighted = csr_array((graph.data * penalty.take(graph.indices), graph.indices, graph.indptr), graph.shape)
     costs, toward = dijkstra(weighted, True, [source], True)
     return costs[0], toward[0]
@@ -36,13 +36,12 @@ class Districts:
         here = np.repeat(middles, np.diff(borders.indptr), axis=0)
         ways = space.shortest(middles.take(borders.indices, axis=0) - here)
         borders.data = np.hypot(ways[:, 0], ways[:, 1]) + 1e-3 * widths.min()
-        self._widest = np.zeros(len(middles))
-        np.maximum.at(self._widest, district, widths)
+        self._mean_widths = np.bincount(district, widths) / np.bincount(district)  # the widest would hide a pinch
         self.region = connected_components(borders, connection="strong")[1].take(district)  # equal where there is a way
 
     def search(self, source: int, starts: Array, wanted: float) -> tuple[Array, Array]:
         """Each node's cost to `source`, and its next node. Those far from the ways from `starts` are left out."""
-        toward, on_the_way = _search(self._borders, self._widest, self._district[source], wanted)[1], set[int]()
+        toward, on_the_way = _search(self._borders, self._mean_widths, self._district[source], wanted)[1], set[int]()
         for district in self._district[[source, *starts]].tolist():
             while district >= 0 and district not in on_the_way:
                 on_the_way.add(district)

@@ -18,6 +18,7 @@ from ecsflock.components import (
     Space,
     Store,
     TileMap,
+    TrailTable,
     dot,
     headings_of,
     kernel,
@@ -159,8 +160,8 @@ class SurveySystem(System):
         elif changed or not ground or not ground.suits(store):
             largest_body = max(largest_body, store.census.largest_radius)
             new = store.shared[Ground] = Ground(store, [shape for shape, _ in now], blocks, largest_body)
-            if ground:  # a lattice that is being built is kept, or a moving obstacle would keep any from being finished
-                new.lattices = [each for each in ground.lattices if each.worked_on == store.clock.steps - 1]
+            if ground:  # those in use are kept, or a moving obstacle would keep any from being finished
+                new.lattices = [each for each in ground.lattices if each.used >= store.clock.steps - 2]
 
     def _frozen_blocks(self, store: Store) -> Array:
         """Capsules that join up frozen boids with too little room between them."""
@@ -232,5 +233,7 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
         room = room.reshape(len(rows), -1)
         freed = room.any(axis=1)
         boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])
+        if TrailTable in store.tables:  # or they would be drawn on their way out
+            store.table(TrailTable).previous[rows[freed]] = boids.position[rows[freed]]
         rows, radii = rows[~freed], radii[~freed]
         tries = ways * (radii * 0.25 * 1.15**ring)[:, None, None]

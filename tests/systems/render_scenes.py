@@ -1,5 +1,6 @@
 """Draws the pictures that test_render.py looks at, into the .npz file that it names."""
 
+import gc
 import math
 import sys
 
@@ -111,6 +112,7 @@ def depth_state():
 
 
 def beside_another_window():
+    gc.collect()  # Mesa 22 crashes if an earlier scene's shader is freed while the other window is current
     with ef.Simulation() as sim:
         batch = sim.add(ef.RenderSystem()).batch
         other = pyglet.window.Window(50, 50, visible=False)

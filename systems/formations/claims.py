@@ -1,0 +1,92 @@
+"""A flock nearing its goal claims the ground there. If another has that already, it stops short."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ecsflock.components import Array, Flock, SlotTable, Stage, Store, Turn
+
+from ..system import Phase, System
+from .frame import fitted_slots, marchers, rotated, shape_of, within_edges
+
+_NOTICE = 3.0  # reaches of the largest flock: how far beyond its own reach from the goal a flock claims
+_CLASH = 1.25  # of the sum of the radii
+_MOST_TRIED = 64  # places along the way
+
+
+class _Stand(NamedTuple):
+    center: Array
+    heading: float
+    slots: Array
+
+
+class ClaimSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        anchors = store.anchors
+        if not store.census.slots or len(anchors) < 2:
+            return
+        undecided = anchors.final & ~anchors.claimed & ~anchors.waiting & (anchors.stage == Stage.MARCHING)
+        if not undecided.any():
+            return
+        ways = store.space.shortest(anchors.goal - anchors.center)
+        straight = np.sqrt(np.einsum("ij,ij->i", ways, ways))
+        left = np.where(anchors.track_points, np.maximum(anchors.track_goal - anchors.along, 0), straight)
+        sizes = anchors.full_reach + anchors.spacing
+        for index in np.flatnonzero(undecided & (left < sizes + _NOTICE * sizes.max())).tolist():
+            if index not in store.roster.following and _takes_room(store)[index]:
+                _stop_short_of_others(store, store.roster.by_index[index], float(left[index]))
+                anchors.claimed[index] = True
+
+
+def _takes_room(store: Store) -> Array:
+    """Frozen flocks are left out, as single slots are moved off those."""
+    return np.asarray((store.anchors.spacing > 0) & (store.flocks.solid != 1) & ~store.flocks.frozen)
+
+
+def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
+    index, anchors, space = flock.index, store.anchors, store.space
+    standing = ~anchors.ordered | anchors.at_rest_here
+    ends = np.where(anchors.track_points[:, None], anchors.track_end, anchors.goal)
+    ends[standing] = anchors.center[standing]
+    sizes = anchors.full_reach + anchors.spacing
+    apart = np.linalg.norm(space.shortest(ends - ends[index]), axis=1)
+    rivals = (standing | anchors.claimed) & _takes_room(store) & (apart < left + 2 * (sizes + sizes[index]))
+    rivals[index] = False
+    if not (rivals & (apart < 2 * (sizes + sizes[index]))).any():
+        return
+    others, slots = [store.roster.by_index[k] for k in np.flatnonzero(rivals).tolist()], store.table(SlotTable)
+    claims = [slots.position[marchers(store, f)] if standing[f.index] else _stand(store, f, 0.0).slots for f in others]
+    taken = space.tree(np.concatenate(claims))
+    needed = _CLASH * (anchors.radius[index] + anchors.radius[rivals].max())
+    for back in np.linspace(0, left, min(math.ceil(2 * left / anchors.spacing[index]) + 1, _MOST_TRIED)):
+        stand = _stand(store, flock, back)
+        if np.isinf(taken.query(space.wrapped(stand.slots), distance_upper_bound=needed)[0]).all():
+            if back:
+                anchors.goal[index] = anchors.track_end[index] = space.wrapped(stand.center)
+                anchors.has_facing[index], anchors.facing[index] = not anchors.crowd[index], stand.heading
+                anchors.track_goal[index] -= back
+            return
+        needed = max(needed, anchors.spacing[index])  # or its ranks might fit between theirs
+
+
+def _stand(store: Store, flock: Flock, back: float) -> _Stand:
+    """Where it will stand, if it stops this far short of its goal."""
+    index, anchors, track = flock.index, store.anchors, flock.plan.track
+    radius, heading = float(anchors.radius[index]), float(anchors.aim[index])
+    if track is None:
+        way = store.space.shortest(anchors.goal[index] - anchors.center[index])
+        center = anchors.center[index] + way * (1 - back / (np.linalg.norm(way) or 1.0))
+    else:
+        place = track[np.clip(round((anchors.track_goal[index] - back) / anchors.track_step[index]), 0, len(track) - 1)]
+        center = place[:2]
+        if anchors.turn[index] != Turn.FIXED:
+            heading = math.atan2(place[3], place[2])
+    if anchors.has_facing[index]:
+        heading = anchors.facing[index]
+    slots, _ = fitted_slots(store, shape_of(flock, radius), max(len(marchers(store, flock)), 1), radius, heading)
+    offsets = rotated(slots.offsets, heading)
+    center = within_edges(store, center, offsets, radius)
+    return _Stand(center, heading, center + offsets)

@@ -1,0 +1,47 @@
+"""Members whose slots others are standing on wait where they are, and do not jostle for ever."""
+
+import numpy as np
+
+from ecsflock.components import AnchorTable, BoidTable, GoalTable, Ints, Role, Store, kernel, length, shortest
+
+from ..grid import Grid, build_grid, find_runs, new_runs
+from ..system import Phase, System
+
+_BETWEEN_LOOKS = 0.2  # seconds
+_TAKEN = 1.5  # of the sum of the radii: a stranger this near a slot has taken it
+_NEAR = 2.0  # spacings from its slot
+_PATIENCE_NEAR, _PATIENCE_FAR = 0.4, 1.5  # stalls
+
+
+class WaitingSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        clock = store.clock
+        if not store.census.slots or clock.steps % max(1, round(_BETWEEN_LOOKS / clock.dt)):
+            return
+        boids, goals, largest = store.boids, store.table(GoalTable), store.census.largest_radius
+        held_up = goals.waiting | (goals.stalled > _PATIENCE_NEAR)
+        if len(rows := np.flatnonzero(held_up & boids.solid & (boids.role == Role.SLOT))):
+            grid = build_grid(store.space, boids.position, 2 * _TAKEN * largest, boids.solid)
+            _wait_or_go(boids, goals, store.anchors, grid, largest, rows)
+
+
+@kernel
+def _wait_or_go(
+    boids: BoidTable, goals: GoalTable, anchors: AnchorTable, grid: Grid, largest: float, rows: Ints
+) -> None:
+    runs, space = new_runs(), grid.cells.space
+    for index in range(len(rows)):
+        row, taken = rows[index], False
+        slot, flock, reach = goals.point[row], boids.flock[row], _TAKEN * (boids.radius[row] + largest)
+        for run in range(find_runs(grid, slot - reach, slot + reach, runs)[0]):
+            for place in range(runs[run, 0], runs[run, 1]):
+                other = grid.rows[place]
+                if boids.flock[other] != flock or boids.role[other] != Role.SLOT:
+                    apart = length(shortest(space, grid.points[place] - slot))
+                    taken |= apart < _TAKEN * (boids.radius[row] + boids.radius[other])
+        if goals.waiting[row] and not taken:
+            goals.waiting[row] = goals.resting[row] = goals.at_home[row] = False
+        elif taken and (goals.remaining[row] < _NEAR * anchors.spacing[flock] or goals.stalled[row] > _PATIENCE_FAR):
+            goals.waiting[row] = True
