@@ -1,6 +1,7 @@
 """A flock nearing its goal claims the ground there. If another has that already, it stops short."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .frame import fitted_slots, marchers, rotated, shape_of, within_edges
 
 _NOTICE = 3.0  # reaches of the largest flock: how far beyond its own reach from the goal a flock claims
 _CLASH = 1.25  # of the sum of the radii
-_MOST_TRIED = 64  # places along the way
+_MOST_STRIDES = 16
 
 
 class _Stand(NamedTuple):
@@ -48,28 +49,45 @@ def _takes_room(store: Store) -> Array:
 
 def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
     index, anchors, space = flock.index, store.anchors, store.space
+    points, largest = _taken_near(store, index, left)
+    if not len(points):
+        return
+    taken, spacing, clash = space.tree(points), anchors.spacing[index], _CLASH * (anchors.radius[index] + largest)
+
+    def is_clear(back: float, gap: float = max(clash, spacing)) -> bool:  # a spacing, or its ranks might fit between
+        slots = space.wrapped(_stand(store, flock, back).slots)
+        return bool(np.isinf(taken.query(slots, distance_upper_bound=gap)[0]).all())
+
+    if is_clear(0.0, clash):
+        return
+    strides = np.linspace(0, left, min(math.ceil(left / (anchors.full_reach[index] + spacing)), _MOST_STRIDES) + 1)
+    for too_near, back in pairwise(strides):
+        if is_clear(back):
+            while back - too_near > spacing / 2:
+                middle = (back + too_near) / 2
+                too_near, back = (too_near, middle) if is_clear(middle) else (middle, back)
+            stand = _stand(store, flock, back)
+            anchors.goal[index] = anchors.track_end[index] = space.wrapped(stand.center)
+            anchors.has_facing[index], anchors.facing[index] = not anchors.crowd[index], stand.heading
+            anchors.track_goal[index] -= back
+            return
+
+
+def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
+    """The slots that others hold or have claimed along the rest of its way, and the largest radius among them."""
+    anchors, slots = store.anchors, store.table(SlotTable)
     standing = ~anchors.ordered | anchors.at_rest_here
     ends = np.where(anchors.track_points[:, None], anchors.track_end, anchors.goal)
     ends[standing] = anchors.center[standing]
     sizes = anchors.full_reach + anchors.spacing
-    apart = np.linalg.norm(space.shortest(ends - ends[index]), axis=1)
-    rivals = (standing | anchors.claimed) & _takes_room(store) & (apart < left + 2 * (sizes + sizes[index]))
+    gaps = np.linalg.norm(store.space.shortest(ends - ends[index]), axis=1) - 2 * (sizes + sizes[index])
+    rivals = (standing | anchors.claimed) & _takes_room(store) & (gaps < left)
     rivals[index] = False
-    if not (rivals & (apart < 2 * (sizes + sizes[index]))).any():
-        return
-    others, slots = [store.roster.by_index[k] for k in np.flatnonzero(rivals).tolist()], store.table(SlotTable)
+    if not (gaps[rivals] < 0).any():  # nobody is near the goal itself
+        return ends[:0], 0.0
+    others = [store.roster.by_index[k] for k in np.flatnonzero(rivals).tolist()]
     claims = [slots.position[marchers(store, f)] if standing[f.index] else _stand(store, f, 0.0).slots for f in others]
-    taken = space.tree(np.concatenate(claims))
-    needed = _CLASH * (anchors.radius[index] + anchors.radius[rivals].max())
-    for back in np.linspace(0, left, min(math.ceil(2 * left / anchors.spacing[index]) + 1, _MOST_TRIED)):
-        stand = _stand(store, flock, back)
-        if np.isinf(taken.query(space.wrapped(stand.slots), distance_upper_bound=needed)[0]).all():
-            if back:
-                anchors.goal[index] = anchors.track_end[index] = space.wrapped(stand.center)
-                anchors.has_facing[index], anchors.facing[index] = not anchors.crowd[index], stand.heading
-                anchors.track_goal[index] -= back
-            return
-        needed = max(needed, anchors.spacing[index])  # or its ranks might fit between theirs
+    return np.concatenate(claims), float(anchors.radius[rivals].max())
 
 
 def _stand(store: Store, flock: Flock, back: float) -> _Stand:

@@ -7,7 +7,6 @@ import numpy as np
 from ecsflock.components import Array, Space
 
 
-
 def _search(graph: Any, widths: Array, source: int, wanted: float) -> tuple[Array, Array]:
     """Every node's cost to the source, and its next node on the way. Nodes narrower than `wanted` cost more."""
     from scipy.sparse import csr_array
