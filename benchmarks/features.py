@@ -71,6 +71,22 @@ def losses(sim, flock):
     return times(lambda: (esper.delete_entity(doomed.pop()), step()), 40)
 
 
+def rally(sim, flock):
+    """Squads of 200, all sent to the middle. Each but the first finds its goal taken."""
+    for squad in np.array_split(np.array(flock.entities)[flock.positions[:, 0].argsort()], flock.count // 200):
+        sim.group(squad.tolist()).move_to(np.divide(sim.size, 2))
+    return times(step, 600)
+
+
+def targets_again(sim, flock):
+    def frame():
+        for entity in flock.entities:
+            esper.add_component(entity, ef.Target((50.0, 50.0)))
+        step()
+
+    return times(frame, 10, 1)
+
+
 @dataclass
 class Place:
     x: float
@@ -99,6 +115,8 @@ FEATURES = {
     "FollowField": behavior(lambda sim, first: ef.FollowField(sim.rng.normal(size=(64, 64, 2)), sim.size[0] / 64)),
     **{f"forming {name}": shape(kind) for name, kind in SHAPES.items()},
     "crowd order": stepping(lambda sim, flock: flock.move_to((50, 50)), 90),
+    "many squads to one point": rally,
+    "a new Target for each, every step": targets_again,
     "a loss every step": losses,
     "obstacles": stepping(rocks),
     "a moving obstacle": moving_rock,

@@ -59,12 +59,10 @@ def field_of_view(value: Any, name: str) -> float:
 
 
 def point(value: Any, name: str, dims: int | None = None) -> Point:
-    wanted = f"{name} must be {dims or '2 or 3'} numbers, not {value!r}"
-    if isinstance(value, str | bytes | dict | set) or not np.iterable(value):
-        raise TypeError(wanted)
-    result = tuple(finite(part, f"each number in {name}") for part in value)
+    is_sequence, each = np.iterable(value) and not isinstance(value, (str, bytes, dict, set)), f"each number in {name}"
+    result = tuple([finite(part, each) for part in value]) if is_sequence else ()
     if len(result) not in ((dims,) if dims else (2, 3)):
-        raise ValueError(wanted)
+        raise (ValueError if is_sequence else TypeError)(f"{name} must be {dims or '2 or 3'} numbers, not {value!r}")
     return result
 
 

@@ -65,9 +65,11 @@ class Body(Handle):
 
 
 def point_or_entity(value: Any, name: str) -> checks.Point | int:
-    if not checks.is_entity(value) and not np.iterable(value):
+    if np.iterable(value):
+        return checks.point(value, name)
+    if not checks.is_entity(value):
         raise TypeError(f"{name} must be a point, such as (100, 200), or an entity, not {value!r}")
-    return checks.whole(value, name, 1, 10**12) if checks.is_entity(value) else checks.point(value, name)
+    return checks.whole(value, name, 1, 10**12)
 
 
 class Target(Handle):

@@ -28,6 +28,7 @@ from .frame import bounds, fitted_slots, marchers, shape_of, to_local, to_world,
 from .matching import MOST_EXACT, Work, match, match_exactly, repair
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
+_PAIRS_A_STEP = 5 * MOST_EXACT**2  # of a member and a slot; once these are spent, other flocks wait their turn
 
 
 class Deal:
@@ -64,8 +65,14 @@ class AssignmentSystem(System):
     phase = Phase.PLAN
 
     def run(self, store: Store) -> None:
-        for index in sorted(store.roster.to_deal):
-            deal(store, store.roster.by_index[index])
+        waiting, budget = sorted(store.roster.to_deal), _PAIRS_A_STEP
+        first = store.clock.steps * 7919 % max(len(waiting), 1)  # so that none waits for ever behind busier ones
+        for index in waiting[first:] + waiting[:first]:
+            if budget > 0 or not store.flocks.guided[index]:
+                budget -= min(max(int(store.flocks.count[index]), 50), MOST_EXACT) ** 2  # even a few take some time
+                deal(store, store.roster.by_index[index])
+            else:
+                store.anchors.dealing[index] = True
 
 
 def deal(store: Store, flock: Flock) -> None:

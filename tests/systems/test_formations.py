@@ -448,3 +448,16 @@ def test_empty_flocks_and_dying_flocks_keep_running():
     (late,) = sim.spawn(empty, 1, at=(0, 0))
     settle(empty)
     assert position(late) == pytest.approx((100, 0), abs=0.01)
+
+
+def test_more_flocks_than_one_step_deals_to_all_get_their_slots_and_arrive():
+    sim = ef.Simulation()
+    flocks = [sim.add_flock(str(number), formation=ef.Square() if number % 2 else None) for number in range(250)]
+    for number, flock in enumerate(flocks):
+        sim.spawn(flock, 4, at=(0, 200 * number))
+        flock.move_to((200, 200 * number))
+    esper.process()
+    assert 0 < len(esper.get_component(ef.FormationSlot)) < 500
+    settle(*flocks, dt=1 / 20)
+    assert len(esper.get_component(ef.FormationSlot)) == 500
+    assert np.allclose([flock.center for flock in flocks], [(200, 200 * number) for number in range(250)], atol=0.1)
