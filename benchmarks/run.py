@@ -30,15 +30,14 @@ def plot(path):
 
     counts = [100, 10_000, 100_000, 1_000_000]
     _, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
-    lines = (
-        ("plain esper", flocks.plain_esper_step, 2),
-        ("Taichi", taichi_step, 4),
-        ("ecsflock", flock_step, 4),
-        ("C", c_step, 4),
-    )
-    for name, measure, points in lines:
-        each = [1e6 * in_turns(partial(measure, count))[0] / count for count in counts[:points]]
-        axes.loglog(counts[:points], each, "o-", label=name)
+    measures = {"C": c_step, "ecsflock": flock_step, "Taichi": taichi_step, "plain esper": flocks.plain_esper_step}
+    lines = {name: [] for name in measures}
+    for count in counts:
+        names = [name for name in measures if name != "plain esper" or count <= 10_000]
+        for name, taken in zip(names, in_turns(*(partial(measures[name], count) for name in names)), strict=True):
+            lines[name].append(1e6 * taken / count)
+    for name, each in reversed(lines.items()):
+        axes.loglog(counts[: len(each)], each, "o-", label=name)
     axes.set(xlabel="boids", ylabel="nanoseconds a boid a step (lower is better)")
     axes.grid(alpha=0.3)
     axes.legend()

@@ -22,7 +22,7 @@ class WaitingSystem(System):
             return
         boids, goals, largest = store.boids, store.table(GoalTable), store.census.largest_radius
         held_up = goals.waiting | (goals.stalled > _PATIENCE_NEAR)
-        if len(rows := np.flatnonzero(held_up & boids.solid & (boids.role == Role.SLOT))):
+        if len(rows := np.flatnonzero(held_up & (boids.role == Role.SLOT))):
             grid = build_grid(store.space, boids.position, 2 * _TAKEN * largest, boids.solid)
             _wait_or_go(boids, goals, store.anchors, grid, largest, rows)
 
@@ -38,7 +38,7 @@ def _wait_or_go(
         for run in range(find_runs(grid, slot - reach, slot + reach, runs)[0]):
             for place in range(runs[run, 0], runs[run, 1]):
                 other = grid.rows[place]
-                if boids.flock[other] != flock or boids.role[other] != Role.SLOT:
+                if boids.solid[row] and (boids.flock[other] != flock or boids.role[other] != Role.SLOT):
                     apart = length(shortest(space, grid.points[place] - slot))
                     taken |= apart < _TAKEN * (boids.radius[row] + boids.radius[other])
         if goals.waiting[row] and not taken:

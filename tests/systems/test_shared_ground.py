@@ -64,7 +64,8 @@ def test_ground_that_is_left_in_time_is_not_kept_clear():
     assert np.allclose(blue.center, GOAL, atol=0.1)
 
 
-def test_a_member_waits_still_for_its_slot_and_takes_it_once_it_is_free(dt):
+@pytest.mark.parametrize("turns_ghost", [False, True])
+def test_a_member_waits_still_for_its_slot_and_takes_it_once_it_can(turns_ghost, dt):
     sim = ef.Simulation((1200, 700))
     red = formed(sim, ef.Square(), 9, (400, 350), dt=dt)
     piece = ef.Position(GOAL), ef.Velocity(), ef.FlockMember(sim.add_flock("stranger")), ef.Kinematic()
@@ -76,9 +77,12 @@ def test_a_member_waits_still_for_its_slot_and_takes_it_once_it_is_free(dt):
     play(2, dt)
     assert red.state == "arrived" and slot_error(red) > 9
     assert np.abs(red.positions - before).max() < 0.01
-    esper.delete_entity(stranger)
+    if turns_ghost:
+        red.solid = False
+    else:
+        esper.delete_entity(stranger)
     play(4, dt)
-    assert slot_error(red) < 0.1
+    assert slot_error(red) < (5 if turns_ghost else 0.1)
 
 
 @pytest.mark.parametrize("spacing", [10.5, 11.5, 11.8])
