@@ -20,7 +20,7 @@ from ecsflock.components import (
     esper_tables,
     headings_of,
 )
-from ecsflock.systems import lay_out_in_world, obstacles_in_world
+from ecsflock.systems import obstacles_in_world, stand_at
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
@@ -47,9 +47,9 @@ def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, veloci
     angles = None if facing is None else np.full(count, facing)
     in_slots = positions is None and at is not None and flock.formation is not None
     if in_slots:
-        positions, angles, center = lay_out_in_world(flock, count, at, facing or 0.0)
+        center, heading, positions, angles = stand_at(store, flock, count, flock.radius, at, facing or 0.0)
         if not flock.count:
-            _place_anchor(store.anchors, flock, center, facing or 0.0)
+            _place_anchor(store.anchors, flock, center, heading)
     elif positions is None:
         positions = _scattered(store, flock, count, at)
         if velocities is None and flock.formation is None and not flock.frozen:

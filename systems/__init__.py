@@ -30,7 +30,7 @@ from .events import EventSystem
 from .formations.anchor import TargetSeekingSystem
 from .formations.assignment import AssignmentSystem, Deal
 from .formations.claims import ClaimSystem
-from .formations.frame import lay_out_in_world
+from .formations.frame import stand_at
 from .formations.orders import OrderSystem
 from .formations.passing import PassingSystem
 from .formations.slots import SlotSystem
@@ -115,9 +115,9 @@ __all__ = [
     "classroom",
     "drawn_positions",
     "ground_of",
-    "lay_out_in_world",
     "obstacles_in_world",
     "pairs_within",
     "reynolds",
+    "stand_at",
     "woodcock",
 ]

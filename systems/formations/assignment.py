@@ -136,8 +136,8 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         # Those that are away claim their old slots, and a far newcomer the nearest side, so neither upsets the rest.
         away = placed & (mend | (store.boids.role[rows] == Role.TARGET))
         closing = anchors.closing[index] if len(rows) <= MOST_EXACT else 0.0
-        claims = table.offset.take(rows, axis=0) + table.lag.take(rows, axis=0) * closing
-        wishes = np.where(away[:, None], claims, wishes)
+        old_slots = table.offset.take(rows, axis=0) + table.lag.take(rows, axis=0) * closing
+        wishes = np.where(away[:, None], old_slots, wishes)
         far = np.flatnonzero(~placed & mend)
         reach = anchors.reach[index] + slots.spacing
         wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]

@@ -2,24 +2,17 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from ecsflock.components import Array, Flock, SlotTable, Stage, Store, Turn
 
 from ..system import Phase, System
-from .frame import fitted_slots, marchers, rotated, shape_of, within_edges
+from .frame import Stand, marchers, stand_at
 
 _NOTICE = 3.0  # reaches of the largest flock: how far beyond its own reach from the goal a flock claims
 _CLASH = 1.25  # of the sum of the radii
 _MOST_STRIDES = 16
-
-
-class _Stand(NamedTuple):
-    center: Array
-    heading: float
-    slots: Array
 
 
 class ClaimSystem(System):
@@ -36,8 +29,9 @@ class ClaimSystem(System):
         straight = np.sqrt(np.einsum("ij,ij->i", ways, ways))
         left = np.where(anchors.track_points, np.maximum(anchors.track_goal - anchors.along, 0), straight)
         sizes = anchors.full_reach + anchors.spacing
-        for index in np.flatnonzero(undecided & (left < sizes + _NOTICE * sizes.max())).tolist():
-            if index not in store.roster.following and _takes_room(store)[index]:
+        nearing = undecided & _takes_room(store) & (left < sizes + _NOTICE * sizes.max())
+        for index in np.flatnonzero(nearing).tolist():
+            if index not in store.roster.following:
                 _stop_short_of_others(store, store.roster.by_index[index], float(left[index]))
                 anchors.claimed[index] = True
 
@@ -55,7 +49,7 @@ def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
     taken, spacing, clash = space.tree(points), anchors.spacing[index], _CLASH * (anchors.radius[index] + largest)
 
     def is_clear(back: float, gap: float = max(clash, spacing)) -> bool:  # a spacing, or its ranks might fit between
-        slots = space.wrapped(_stand(store, flock, back).slots)
+        slots = _stand(store, flock, back).positions
         return bool(np.isinf(taken.query(slots, distance_upper_bound=gap)[0]).all())
 
     if is_clear(0.0, clash):
@@ -86,11 +80,11 @@ def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
     if not (gaps[rivals] < 0).any():  # nobody is near the goal itself
         return ends[:0], 0.0
     others = [store.roster.by_index[k] for k in np.flatnonzero(rivals).tolist()]
-    claims = [slots.position[marchers(store, f)] if standing[f.index] else _stand(store, f, 0.0).slots for f in others]
+    claims = [slots.position[marchers(store, f)] if standing[f.index] else _stand(store, f).positions for f in others]
     return np.concatenate(claims), float(anchors.radius[rivals].max())
 
 
-def _stand(store: Store, flock: Flock, back: float) -> _Stand:
+def _stand(store: Store, flock: Flock, back: float = 0.0) -> Stand:
     """Where it will stand, if it stops this far short of its goal."""
     index, anchors, track = flock.index, store.anchors, flock.plan.track
     radius, heading = float(anchors.radius[index]), float(anchors.aim[index])
@@ -104,7 +98,4 @@ def _stand(store: Store, flock: Flock, back: float) -> _Stand:
             heading = math.atan2(place[3], place[2])
     if anchors.has_facing[index]:
         heading = anchors.facing[index]
-    slots, _ = fitted_slots(store, shape_of(flock, radius), max(len(marchers(store, flock)), 1), radius, heading)
-    offsets = rotated(slots.offsets, heading)
-    center = within_edges(store, center, offsets, radius)
-    return _Stand(center, heading, center + offsets)
+    return stand_at(store, flock, max(len(marchers(store, flock)), 1), radius, center, heading)

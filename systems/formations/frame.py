@@ -1,10 +1,20 @@
 """Going between a formation's own coordinates (x forward, y left) and the world's."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ecsflock.components import Array, Flock, Huddle, Shape, Slots, SlotTable, Store, lay_out
+
+
+class Stand(NamedTuple):
+    """A formation laid out in the world."""
+
+    center: Array
+    heading: float
+    positions: Array
+    facings: Array
 
 
 def rotated(points: Array, angle: float) -> Array:
@@ -82,10 +92,9 @@ def within_edges(store: Store, center: Array, offsets: Array, radius: float) -> 
     return np.asarray(np.clip(center, radius - low, store.space.size - high - radius))
 
 
-def lay_out_in_world(flock: Flock, count: int, at: Array, heading: float) -> tuple[Array, Array, Array]:
-    """The positions and facings of a wave that starts in its slots, and their center."""
-    assert flock.formation is not None
-    slots, _ = fitted_slots(flock.store, flock.formation, count, flock.radius, heading)
+def stand_at(store: Store, flock: Flock, count: int, radius: float, at: Array, heading: float) -> Stand:
+    """Its whole shape, as near to `at` as containing edges allow."""
+    slots, _ = fitted_slots(store, shape_of(flock, radius), count, radius, heading)
     offsets = rotated(slots.offsets, heading)
-    center = within_edges(flock.store, at, offsets, flock.radius)
-    return flock.store.space.wrapped(center + offsets), heading + slots.facings, center
+    center = within_edges(store, at, offsets, radius)
+    return Stand(center, heading, store.space.wrapped(center + offsets), heading + slots.facings)

@@ -91,7 +91,7 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
     trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
     near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
-    near &= (detours.asked[lost] <= lattice.begun) | (lattice.nodes.terrain is ground.mapped)
+    near &= lattice.serves(ground, detours.asked[lost])
     lost = lost[near & (boids.radius[lost] <= lattice.radius * 1.0001)][: 4 * _MOST_SERVED]
     if reached:
         lost = lost[(lost == first) | ground.sees(goals.point[lost], end[None], radius)]

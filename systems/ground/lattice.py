@@ -74,6 +74,13 @@ class Lattice:
         self.districts = Districts(nodes.terrain.space, self._graph, nodes.point, widths, self._district)
         self.region = self.districts.region
 
+    def is_current(self, ground: Ground) -> bool:
+        return self.nodes.terrain is ground.mapped
+
+    def serves(self, ground: Ground, asked: Any) -> Any:
+        """Whether it shows the obstacles as at step `asked` or since. That may be an array of steps."""
+        return self.is_current(ground) | (self.begun >= asked)
+
     def attach(self, points: Array) -> Array:
         """The nearest node that each point can see, or -1."""
         found = np.empty(len(points), np.int32)
@@ -94,9 +101,9 @@ class Lattice:
 
 
 def lattice_for(store: Store, ground: Ground, radius: float, asked: int) -> Lattice:
-    """A lattice for this radius or a little more, of the obstacles as at step `asked` or since. It may be unbuilt."""
+    """A lattice for this radius or a little more, that serves a request made at step `asked`. It may be unbuilt."""
     fitting = [each for each in ground.lattices if radius * 0.9999 <= each.radius <= radius * 1.1]
-    lattice = next((each for each in fitting if each.nodes.terrain is ground.mapped or each.begun >= asked), None)
+    lattice = next((each for each in fitting if each.serves(ground, asked)), None)
     if lattice is None:
         lattice = Lattice(ground, radius, store.clock.steps)
         ground.lattices = [*(each for each in ground.lattices if each not in fitting), lattice][-_MOST_KEPT:]

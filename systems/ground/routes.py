@@ -1,4 +1,4 @@
-"""Route finding for flocks. There is at most one search a step, so that no step is long and runs repeat."""
+"""Route finding for flocks. At most one flock is routed in a step, so that no step is long and runs repeat."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from ecsflock.components import Array, Detour, DetourTable, Flock, SlotTable, Stage, Store
 
 from ..formations.anchor import files_that_fit
-from ..formations.frame import fitted_slots, hold_places, marchers, rotated, shape_of, within_edges
+from ..formations.frame import hold_places, marchers, stand_at
 from ..formations.on_track import tracks_of
 from ..formations.orders import way_is_clear
 from ..system import Phase, System
@@ -38,7 +38,7 @@ class RouteSystem(System):
                 if lattice := lattice_if_ready(store, ground, float(anchors.radius[flock.index]), flock.plan.asked):
                     roster.to_route.pop(0)
                     _route(store, ground, lattice, flock)
-                    if lattice.nodes.terrain is not ground.mapped and flock.plan.track is not None:
+                    if not lattice.is_current(ground) and flock.plan.track is not None:
                         _check_way(store, ground, flock)
 
 
@@ -86,7 +86,8 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
 
     corners, end, reached = way_to(goal)
     if reached and space.contains:  # or it would narrow to a file, only to get into a corner
-        inward = _fitting_center(store, flock, len(rows), end, corners[-1] - corners[-2])
+        dx, dy = corners[-1] - corners[-2]
+        inward = stand_at(store, flock, len(rows), float(anchors.radius[index]), end, math.atan2(dy, dx)).center
         if math.dist(inward, end) > lattice.radius and ground.sees(end[None], inward[None], lattice.radius)[0]:
             corners, end, reached = way_to(inward)
     track, step, goal_along = make_track(
@@ -101,13 +102,6 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
     anchors.stage[index] = Stage.MARCHING
     _step_on_track(store, ground, flock, rows, track)
-
-
-def _fitting_center(store: Store, flock: Flock, count: int, end: Array, way: Array) -> Array:
-    """The nearest center at which its whole shape, facing this way, is inside containing edges."""
-    radius, heading = float(store.anchors.radius[flock.index]), math.atan2(way[1], way[0])
-    slots, _ = fitted_slots(store, shape_of(flock, radius), count, radius, heading)
-    return within_edges(store, end, rotated(slots.offsets, heading), radius)
 
 
 def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:
