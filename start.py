@@ -8,6 +8,7 @@ What each needs is installed into .venv beside this file, the first time and aft
 """
 
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -16,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EXTRAS = {"demo": "demo", "test": "test", "lint": "demo,lint"}
+EXTRAS = {"demo": ["demo"], "test": ["demo", "test"], "lint": ["demo", "lint"]}
 
 
 def run(*arguments, folder=ROOT):
@@ -24,13 +25,23 @@ def run(*arguments, folder=ROOT):
         sys.exit(code)
 
 
+def can_have_the_panel():
+    """imgui-bundle, which draws the demo's panel, has wheels from macOS 14 on."""
+    return sys.platform != "darwin" or int(platform.mac_ver()[0].split(".")[0]) >= 14
+
+
 def install(task):
-    wanted, stamp = (ROOT / "pyproject.toml").read_bytes(), HOME / f"installed-for-{task}"
-    if not stamp.is_file() or stamp.read_bytes() != wanted:
-        print(f"Installing into {HOME} ...", file=sys.stderr, flush=True)
-        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
-        run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{EXTRAS[task]}]")
-        stamp.write_bytes(wanted)
+    wanted = (ROOT / "pyproject.toml").read_bytes()
+    stamp = HOME / f"installed-for-{task}"
+    if stamp.is_file() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing into {HOME} ...", file=sys.stderr, flush=True)
+    extras = [extra for extra in EXTRAS[task] if extra != "demo" or can_have_the_panel()]
+    project = f".[{','.join(extras)}]" if extras else "."
+    venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    # Wheels only: where the newest release of a package has none, an older one is taken and nothing is compiled.
+    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=:all:", "--editable", project)
+    stamp.write_bytes(wanted)
 
 
 def main(task="", *arguments):
@@ -38,10 +49,10 @@ def main(task="", *arguments):
         sys.exit(__doc__)
     install(task)
     if task == "demo":
+        if not can_have_the_panel():
+            print("The demo's window needs macOS 14. The commands list, run and record work here.", file=sys.stderr)
         run("-m", "ecsflock", *arguments, folder=None)
     elif task == "test":
-        # Compile once here, and not once in each of pytest's workers.
-        run("-c", "import ecsflock as ef; ef.Simulation(world='2D'); ef.Simulation((1, 1, 1), world='3D')")
         run("-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", *arguments)
     else:
         run("-m", "ruff", "check")

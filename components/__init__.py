@@ -3,6 +3,7 @@
 from . import checks, data, esper_tables
 from .census import typical
 from .clock import LONGEST_STEP, MOST_TIME_SCALE, Clock
+from .compiled import cache as kernel_cache
 from .compiled.columns import (
     STACK_ROWS,
     Array,
@@ -33,7 +34,8 @@ from .compiled.geometry import (
     turned,
     unit,
 )
-from .compiled.kernels import compile_kernels, inline, kernel, routine
+from .compiled.kernels import KERNELS, inline, kernel, routine
+from .compiled.preparing import compile_kernels
 from .compiled.table import Table
 from .compiled.threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, workers_for
 from .compiled.values import (
@@ -55,6 +57,7 @@ from .compiled.values import (
 )
 from .data import Data, DataTable
 from .extras import Body, Kinematic, Target, point_or_entity
+from .files import drafting, write_whole
 from .flock import Flock, FlockState, Leg, Plan
 from .membership import FlockMember, FormationSlot
 from .mirror import Mirror
@@ -108,6 +111,7 @@ from .tables import (
 __all__ = [
     "EDGES",
     "HEAVY",
+    "KERNELS",
     "LANES",
     "LIGHT",
     "LONGEST_STEP",
@@ -200,6 +204,7 @@ __all__ = [
     "data",
     "direction",
     "dot",
+    "drafting",
     "either",
     "esper_tables",
     "filled",
@@ -211,6 +216,7 @@ __all__ = [
     "inline",
     "inside",
     "kernel",
+    "kernel_cache",
     "lay_out",
     "least",
     "left_of",
@@ -237,4 +243,5 @@ __all__ = [
     "vector",
     "workers_for",
     "wrapped",
+    "write_whole",
 ]

@@ -2,7 +2,6 @@
 
 import math
 import sys
-import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -13,7 +12,7 @@ import esper
 import numpy as np
 from PIL import Image
 
-from ecsflock.components import LONGEST_STEP, checks
+from ecsflock.components import LONGEST_STEP, checks, drafting
 
 from . import view
 from .scenarios import Scenario, build
@@ -50,8 +49,7 @@ def record(
     _check_output(out, kind, width, height, shown)
     try:
         with ExitStack() as stack:
-            draft = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".recording-", dir=out.parent)))
-            draft /= f"draft{kind}"
+            draft = stack.enter_context(drafting(out))
             window = stack.enter_context(closing(_hidden_window()))
             world = f"recording {uuid.uuid4()}"
             sim = build(scenario, world, auto=False)
@@ -65,9 +63,9 @@ def record(
                 _write_mp4(draft, frames, fps, (width, height))
             else:
                 next(frames).save(draft)
-            draft.replace(out)
     except OSError as error:
-        raise RuntimeError(f"cannot write {out}: {error.strerror or error}") from error
+        reason = str(error.strerror or error).removeprefix(f"cannot write {out}: ")
+        raise RuntimeError(f"cannot write {out}: {reason}") from error
 
 
 def _check_output(out: Path, kind: str, width: int, height: int, frames: int) -> None:

@@ -21,6 +21,7 @@ from ecsflock.components import (
     checks,
     compile_kernels,
     esper_tables,
+    write_whole,
 )
 from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, check_obstacle, drawn_positions, obstacles_in_world
 
@@ -369,8 +370,6 @@ class Simulation:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a snapshot to a file. If that fails, an earlier file of that name is left whole."""
-        from .saving.archive import write_whole
-
         write_whole(Path(path), self.snapshot())
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .saving.archive import write_whole
+from ecsflock.components import write_whole
+
 from .simulation import Simulation
 
 MOST_ROWS = 20_000_000

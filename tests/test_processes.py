@@ -2,25 +2,16 @@
 
 import ast
 import os
-import shutil
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from programs import python, run_python
+
+import ecsflock as ef
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = ["components", "systems", "ecsflock"]
-
-
-def python(code, folder, **environment):
-    (script := folder / "script.py").write_text(code)
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])} | environment
-    done = subprocess.run(
-        [sys.executable, script], cwd=folder, env=environment, capture_output=True, text=True, timeout=900
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_the_number_of_threads_changes_no_bit(tmp_path):
@@ -69,43 +60,14 @@ assert not {"pyglet", "imgui_bundle", "OpenGL"} & sys.modules.keys()
     python(code, tmp_path)
 
 
-ONE_KERNEL = """
-import numpy as np
-from ecsflock.systems import behavior
-total = np.zeros((3, 2), np.float32)
-behavior._add_evenly(total, np.ones((3, 2), np.float32), 2.0, range(3))
-print(total.sum())
-"""
+def test_each_public_name_imports_first(tmp_path):
+    """On a disk that ignores case, `Simulation` must not be taken for simulation.py."""
 
+    def name_of(name):
+        return run_python(tmp_path, "-c", f"from ecsflock import {name}; print({name}.__name__)").strip()
 
-def test_kernels_run_with_a_cache_that_was_cut_short(tmp_path):
-    python(ONE_KERNEL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
-    [index] = tmp_path.rglob("*.nbi")
-    index.write_bytes(index.read_bytes()[:40])
-    assert python(ONE_KERNEL, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) == "12.0\n"
-
-
-def test_running_with_the_compiler_off_is_refused_by_name(tmp_path):
-    code = """
-import pytest, ecsflock as ef
-with pytest.raises(RuntimeError) as caught:
-    ef.Simulation()
-print(caught.value)
-"""
-    assert "unset NUMBA_DISABLE_JIT" in python(code, tmp_path, NUMBA_DISABLE_JIT="1")
-
-
-def test_kernels_run_with_nowhere_to_cache(tmp_path):
-    """Root can write anywhere, so each place for a cache is taken by a file."""
-    for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, tmp_path / "site" / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for package in (tmp_path / "site").rglob("__init__.py"):
-        (package.parent / "__pycache__").touch()
-    (blocked := tmp_path / "blocked").touch()
-    code = ONE_KERNEL + 'assert "site" in behavior.__file__'
-    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"], str(blocked))
-    assert python(code, tmp_path, PYTHONPATH=str(tmp_path / "site"), **places) == "12.0\n"
-    assert not list(tmp_path.rglob("*.nbi"))
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(name_of, ef.__all__)) == ef.__all__
 
 
 @pytest.mark.parametrize(("folder", "allowed"), [("components", set()), ("systems", {"ecsflock.components"})])

@@ -1,31 +1,79 @@
-"""The decorators that compile kernels, and the one call that compiles them all before play."""
+"""The decorators that make kernels, and their pieces."""
 
-import sys
-import time
 import zlib
 from collections.abc import Callable
-from enum import EnumType
-from functools import cache, wraps
-from numbers import Number
-from pathlib import Path
-from pickle import UnpicklingError
+from functools import cached_property, wraps
 from types import FunctionType
 from typing import Any, TypeVar, cast, get_type_hints
 
-from numba import config, njit, types
-from numba.extending import is_jitted
+from numba import njit, types
 
+from . import cache, machine_code
 from .columns import Layout
 from .ranges import RangeType
+from .sources import Sources, sources_of
 from .table import Table, TableType
 from .values import VectorType
 
 F = TypeVar("F", bound=Callable[..., Any])
 _PLAIN = {float: types.float64, int: types.int64, bool: types.boolean, range: RangeType()}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_CACHE_FAULTS = (RuntimeError, OSError, EOFError, UnpicklingError)  # no folder, a full disk, a file cut short
-_PATIENCE = 1.0  # seconds of compiling before we say why play has not begun
-_loaders: list[Callable[[int], Any]] = []
+
+
+class Kernel:
+    """One function's machine code, for each number of dimensions."""
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self.name = f"{function.__module__}.{function.__name__}"
+        hints = get_type_hints(function, include_extras=True)
+        self.hints = [hint for name, hint in hints.items() if name != "return"]
+        # Calling an entry point skips numba's typing of the arguments, which would cost more than a small step.
+        self.entry_points: dict[int, Callable[..., Any]] = {}
+
+    @cached_property
+    def sources(self) -> Sources:
+        return sources_of(self.function)
+
+    def key(self, dims: int) -> str:
+        """Changes with whatever would change the machine code."""
+        makings = self.name, self.sources.checksum, machine_code.target(), *map(_described, self._signature(dims))
+        return f"{self.function.__name__}_{dims}d_{zlib.crc32(repr(makings).encode()):08x}"
+
+    def _signature(self, dims: int) -> tuple[Any, ...]:
+        return tuple(_numba_type(hint, dims) for hint in self.hints)
+
+    def compile(self, dims: int) -> bytes:
+        """Returns the machine code, for any process to `install`."""
+        copy = FunctionType(self.function.__code__, self.function.__globals__)
+        copy.__qualname__ = self.key(dims)
+        signature = self._signature(dims)
+        compiled = njit(signature, nogil=True, **_OPTIONS)(copy).overloads[signature]
+        self.entry_points[dims] = compiled.entry_point
+        return machine_code.pack(compiled)
+
+    def install(self, dims: int, code: bytes | None) -> bool:
+        """Returns whether there was code, and it was whole."""
+        entry_point = code and machine_code.unpack(code)
+        if entry_point:
+            self.entry_points[dims] = entry_point
+        return bool(entry_point)
+
+    def load(self, dims: int) -> bool:
+        """From a frozen game's own files or from the cache. Returns whether it is now ready."""
+        return (
+            dims in self.entry_points
+            or self.install(dims, cache.read_shipped(self.name, dims))
+            or any(self.install(dims, code) for code in cache.read(self.key(dims)))
+        )
+
+    def ready(self, dims: int) -> Callable[..., Any]:
+        if not self.load(dims):
+            cache.write(self.key(dims), self.compile(dims))
+        return self.entry_points[dims]
+
+
+KERNELS: list[Kernel] = []
 
 
 def inline(function: F) -> F:
@@ -43,45 +91,17 @@ def kernel(function: F) -> F:
 
     The first argument says which: it is an array of vectors, or has `dims`.
     """
-    hints = [hint for name, hint in get_type_hints(function, include_extras=True).items() if name != "return"]
-
-    @cache
-    def load(dims: int) -> Any:
-        copy = FunctionType(function.__code__, function.__globals__)
-        copy.__qualname__ = f"{function.__name__}_{dims}d_{_stamp(function):08x}"
-        signature = tuple(_numba_type(hint, dims) for hint in hints)
-        try:
-            dispatcher = njit(signature, cache=True, nogil=True, **_OPTIONS)(copy)
-        except _CACHE_FAULTS:
-            dispatcher = njit(signature, nogil=True, **_OPTIONS)(copy)
-        # Calling the entry point skips numba's typing of the arguments, which would cost more than a small step.
-        return dispatcher, dispatcher.get_overload(signature)
-
-    @wraps(function)
-    def call_on_array(*arguments: Any) -> Any:
-        return load(arguments[0].shape[1])[1](*arguments)
+    compiled = Kernel(function)
+    KERNELS.append(compiled)
+    entry_points = compiled.entry_points
+    starts_with_array = hasattr(compiled.hints[0], "__metadata__")
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        return load(arguments[0].dims)[1](*arguments)
+        dims = arguments[0].shape[1] if starts_with_array else arguments[0].dims
+        return (entry_points.get(dims) or compiled.ready(dims))(*arguments)
 
-    _loaders.append(load)
-    return cast(F, call_on_array if hasattr(hints[0], "__metadata__") else call)
-
-
-@cache
-def compile_kernels(dims: int) -> None:
-    """Compile every kernel, or load it from the cache, so that no frame waits for the compiler."""
-    if config.DISABLE_JIT:
-        raise RuntimeError("ecsflock's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
-    start, told = time.perf_counter(), False
-    for done, load in enumerate(_loaders, 1):
-        compiled = load(dims)[0].stats.cache_misses
-        if compiled and not told and time.perf_counter() - start > _PATIENCE:
-            print(f"ecsflock: compiling for {dims}D; this happens once ", end="", file=sys.stderr)
-            told = True
-        if told:
-            print(".", end="\n" if done == len(_loaders) else "", file=sys.stderr, flush=True)
+    return cast(F, call)
 
 
 def _numba_type(hint: Any, dims: int) -> Any:
@@ -96,23 +116,8 @@ def _numba_type(hint: Any, dims: int) -> Any:
     return types.BaseTuple.from_types([_numba_type(field, dims) for field in fields], hint)
 
 
-def _stamp(function: Any) -> int:
-    """Changes with the files and constants that a kernel draws on; numba's cache watches only the kernel's own file."""
-    files = set(Path(__file__).parent.glob("*.py"))
-    constants = {"bounds": config.BOUNDSCHECK}
-    pending = [function]
-    while pending:
-        piece = pending.pop()
-        files.add(Path(piece.__code__.co_filename))
-        for name in piece.__code__.co_names:
-            used = piece.__globals__.get(name)
-            if is_jitted(used):
-                pending.append(used.py_func)
-            elif isinstance(used, Number | EnumType):
-                constants[name] = used if isinstance(used, Number) else list(used)
-    return zlib.crc32(repr((constants, sorted(map(_checksum, files)))).encode())
-
-
-@cache
-def _checksum(file: Path) -> int:
-    return zlib.crc32(file.read_bytes()) if file.is_file() else 0  # a frozen game has no source
+def _described(kind: Any) -> str:
+    """numba's name for a named tuple leaves out the names of its fields."""
+    if isinstance(kind, types.BaseNamedTuple):
+        return str(list(zip(kind.fields, map(_described, kind.types), strict=True)))
+    return str(kind)

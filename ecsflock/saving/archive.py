@@ -2,10 +2,7 @@
 
 import io
 import json
-import os
-import tempfile
 import zipfile
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +12,7 @@ from ecsflock.components import Array
 
 VERSION = 1
 _HEADER = "ecsflock.json"
+_UNIX = 3  # as zip files number platforms
 
 
 class _Record(BaseModel):
@@ -79,12 +77,19 @@ class Header(_Record):
     arrays: list[str]
 
 
+def _member(name: str) -> zipfile.ZipInfo:
+    """With no date and no platform, so that one state is always the same bytes."""
+    member = zipfile.ZipInfo(name)
+    member.create_system = _UNIX
+    return member
+
+
 def pack(header: Header, arrays: dict[str, Array]) -> bytes:
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:  # a bare ZipInfo has no date, so one state is always the same bytes
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header.model_dump(), allow_nan=False))
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(_member(_HEADER), json.dumps(header.model_dump(), allow_nan=False))
         for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            with archive.open(_member(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     return buffer.getvalue()
 
@@ -108,16 +113,3 @@ def unpack(data: bytes) -> tuple[Header, dict[str, Array]]:
     raise ValueError(
         f"is in format {fields['version']}, from a newer ecsflock; this one reads up to {VERSION}, so upgrade it"
     )
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write beside the file and then rename, so that a crash leaves either the old file or the new."""
-    path = path.resolve()  # through a link, and not over it
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot save {path}: there is no folder {path.parent}")
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=path.parent) as folder:
-        with Path(folder, "save").open("wb") as draft:
-            draft.write(data)
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(folder, "save").replace(path)
