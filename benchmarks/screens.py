@@ -49,6 +49,8 @@ def panel(*shown):
         taken, world = [], esper.current_world
         with closing(pyglet.window.Window(1280, 720, visible=False)) as window, scenario_like(sim) as path:
             bench = Workbench(window, path, None)
+            while bench.loading:
+                bench.on_draw()
             bench.controls.shown.update(shown)
             bench.scene.advance = uncounted(bench.scene.advance, taken)
             bench.scene.view.draw = uncounted(bench.scene.view.draw, taken)

@@ -25,7 +25,7 @@ WIDGETS = "button checkbox radio_button slider_int slider_float begin_combo sele
 questions = queue.SimpleQueue()
 widgets = {}
 texts = []
-names = {"ef": ef, "np": np, "math": math, "esper": esper, "imgui": imgui, "frame": 0}
+names = {"ef": ef, "np": np, "math": math, "esper": esper, "imgui": imgui, "pyglet": pyglet, "frame": 0}
 
 
 def note_place(name):
@@ -55,9 +55,12 @@ def after_frame(flip):
     def flip_and_answer(window):
         if "bench" not in names:
             names["bench"] = next(each for each in gc.get_objects() if type(each).__name__ == "Workbench")
-        scene = names["bench"].scene
-        names.update(scene=scene, sim=scene.sim, flock=scene.flock, view=scene.view, window=window)
-        names.update(widgets=dict(widgets), text="\n".join(texts), frame=names["frame"] + 1, io=imgui.get_io())
+        if scene := getattr(names["bench"], "scene", None):
+            names.update(scene=scene, sim=scene.sim, flock=scene.flock, view=scene.view)
+            names["text_widths"] = {name: imgui.calc_text_size(name).x for name in scene.sim.flocks}
+        names.update(
+            window=window, widgets=dict(widgets), text="\n".join(texts), frame=names["frame"] + 1, io=imgui.get_io()
+        )
         widgets.clear()
         texts.clear()
         flip(window)

@@ -46,12 +46,12 @@ def running(command, **options):
 
 
 @contextmanager
-def open_demo(folder, scenario="opening", behavior_file="", scale=1, smooth=False):
+def open_demo(folder, scenario="opening", behavior_file="", scale=1, smooth=False, wait=True, **variables):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool (Debian: apt install xvfb xdotool)")
     screen = f"{1400 * scale}x{1000 * scale}x24"
     with running(["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", screen]) as server:
-        env = environment(DISPLAY=f":{int(server.stdout.readline())}")
+        env = environment(DISPLAY=f":{int(server.stdout.readline())}", **variables)
         need_gl(env)
         driver = [
             sys.executable,
@@ -64,7 +64,11 @@ def open_demo(folder, scenario="opening", behavior_file="", scale=1, smooth=Fals
         # The pointer starts in the middle of the screen, which would be over the world.
         subprocess.run(["xdotool", "mousemove", "0", "0"], env=env, check=True)
         with running(driver, env=env, cwd=folder) as process:
-            yield Demo(process, env, scale, Path(folder))
+            demo = Demo(process, env, scale, Path(folder))
+            if wait:
+                demo.until("not bench.loading")
+                demo.frames(2)
+            yield demo
 
 
 class Demo:
@@ -153,6 +157,16 @@ class Demo:
         finally:
             self.xdotool("keyup", key)
         self.until(f"not imgui.is_key_down(imgui.Key.{imgui_key})", 200)
+
+    @contextmanager
+    def out_of_focus(self):
+        other = "import pyglet, sys; print(pyglet.window.Window(50, 50)._window, flush=True); sys.stdin.read()"
+        with running([sys.executable, "-c", other], env=self._env) as process:
+            self.xdotool("windowfocus", "--sync", process.stdout.readline().strip())
+            self.frames(4)
+            yield
+        self.xdotool("windowfocus", "--sync", self._window)
+        self.frames(4)
 
     def key(self, key):
         self.xdotool("key", key)

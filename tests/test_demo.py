@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import tomli_w
 from demo_support import RIGHT, count_of, open_demo
 from helpers import angle_between
 
@@ -13,6 +14,7 @@ from ecsflock.scenarios import shipped
 
 ENEMY, FOLLOW = "Enemy flock that stands still", "Formation follows the mouse"
 RULES = ("separation", "alignment", "cohesion", "avoidance")
+BAR = (35, 98, 128)  # the color of a progress bar
 ALL_IN_SIGHT = "(abs(view.to_screen(sim.boids.position) - (805, 360)) < (475, 316)).all()"
 
 
@@ -207,3 +209,41 @@ def test_the_controls_work_in_a_small_window_at_each_scale(tmp_path, scale):
         assert demo.ask("scene.watched == flock.entities[0]")
         demo.press("Export scenario")  # below the fold
         assert (tmp_path / "opening-tuned.toml").exists()
+
+
+def test_keys_work_after_alt_tab_though_alt_came_up_in_another_window(demo):
+    demo.xdotool("keydown", "alt")
+    demo.until("io.key_alt", 200)
+    with demo.out_of_focus():
+        demo.xdotool("keyup", "alt")
+    demo.key("space")
+    assert demo.ask("scene.paused")
+
+
+def test_a_flocks_name_shows_whole(tmp_path):
+    names = ["C", "C#", "Squad", "Squad ##2", "a###1", "b###1", "The King's Own Royal Border Regiment of Foot, second"]
+    for page in (names[:4], names[4:]):
+        (tmp_path / "names.toml").write_text(tomli_w.dumps({"flocks": [{"name": n, "count": 3} for n in page]}))
+        with open_demo(tmp_path, "names.toml") as demo:
+            widgets = demo.ask("widgets")
+            labels = [label for label in widgets if "###choose" in label]
+            for name, label in zip(page, labels, strict=True):
+                demo.press(label)
+                assert demo.ask("flock.name") == name
+                left, _, right, _ = widgets[label]
+                shown = right - left - demo.ask("imgui.get_frame_height() + imgui.get_style().item_inner_spacing.x")
+                if name == names[-1]:  # too long for a label
+                    assert name in demo.ask("text").splitlines()
+                else:
+                    assert shown == pytest.approx(demo.ask(f"text_widths[{name!r}]"), abs=1)
+
+
+def test_a_cold_start_shows_its_progress_in_the_window_and_can_be_closed(tmp_path):
+    nothing_cached = {"NUMBA_CACHE_DIR": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    with open_demo(tmp_path, wait=False, **nothing_cached) as demo:
+        demo.until("'Compiling for 2D' in text")
+        empty = count_of(demo.screenshot(), BAR, 4)
+        demo.until("bench.loading.share_done > 0.05")
+        assert count_of(demo.screenshot(), BAR, 4) > empty + 100
+        demo.ask("pyglet.app.exit()")
+        assert demo.process.wait(60) == 0

@@ -1,5 +1,6 @@
 """The demo's window."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,9 @@ def run_window(scenario: str | Path, behavior_file: Path | None) -> None:
     try:
         from .workbench import Workbench  # its imports need the options above
 
-        workbench = Workbench(window, scenario, behavior_file)  # pyglet holds its handlers weakly
-        window.set_visible()
-        pyglet.app.run()
-        del workbench
+        with closing(Workbench(window, scenario, behavior_file)):
+            window.set_visible()
+            pyglet.app.run()
     finally:
         window.close()
 

@@ -48,15 +48,13 @@ def _at_the_right(*wordings: str) -> None:
     imgui.dummy((0, 0))
 
 
-def show_messages(scene: Scene, controls: Controls, area: Area) -> Area:
+def show_messages(scene: Scene, area: Area) -> Area:
     """Returns the part of the area that is below them."""
     mistakes = [text for text in (scene.failure, scene.behavior_file and scene.behavior_file.mistake) if text]
-    if not (mistakes or scene.notice or controls.next_scene):
+    if not (mistakes or scene.notice):
         return area
     width = min(area.width - 2 * _GAP, 520)
     with theme.pane("messages", area.left + _GAP, area.top + _GAP, width, area.height / 2, shrink=True):
-        if controls.next_scene:
-            theme.words("Loading. The first scene in 2D and the first in 3D take a while to compile.", theme.TEXT)
         for mistake in mistakes:
             theme.words(mistake, theme.WARNING)
         if scene.notice:

@@ -13,11 +13,12 @@ from . import theme
 from .controls import Controls, tools_for
 from .scene import Scene
 from .sizing import FEWEST, MOST
-from .theme import field, heading, titled
+from .theme import field, heading, literal, titled
 
 _FIRST_RULES = ("separation", "alignment", "cohesion", "avoidance")
 _MOST_WEIGHT = 5.0
 _MOST_ROWS = 4  # of flocks; more than this scroll
+_ROOM_FOR_SIZE = 160.0  # pixels of a flock's row that its button, slider, - and + need
 _RESIZED_LIVE = 300  # a larger flock changes only when the slider is let go
 _SETTINGS = ("max_speed", "max_accel", "radius", "perception_radius", "separation_radius")
 _SETTING_RANGE = 5.0  # a slider goes this many times either way from the scene's value
@@ -78,7 +79,8 @@ class Panel:
         if scrolls:
             imgui.begin_child("flocks", (0, row * (_MOST_ROWS + 0.4)))
         for flock in flocks:
-            if imgui.is_rect_visible((1, row)):
+            # Rows out of sight are skipped, unless a long name makes their height unknown.
+            if imgui.is_rect_visible((1, row)) or not theme.fits(flock.name, spare=_ROOM_FOR_SIZE):
                 self._flock_row(flock)
             else:
                 imgui.dummy((1, imgui.get_frame_height()))
@@ -88,13 +90,9 @@ class Panel:
             scene.toggle_enemy()
 
     def _flock_row(self, flock: Flock) -> None:
-        scene, name, count = self._scene, flock.name, flock.count
-        imgui.push_style_color(imgui.Col_.check_mark, theme.tint(flock.color))
-        imgui.push_style_color(imgui.Col_.text, theme.tint(flock.color))
-        if imgui.radio_button(f"{name:.14}###choose {name}", flock is scene.flock):
-            scene.choose(flock)
-        imgui.pop_style_color(2)
+        scene, name, count = self._scene, literal(flock.name), flock.count
         side = imgui.get_frame_height()
+        self._flock_name(flock)
         field(spare=2 * (side + 2))
         shown = self._dragged.get(flock, count)
         moved, wanted = imgui.slider_int(f"##size {name}", shown, FEWEST, MOST, "%d", _LOGARITHMIC)
@@ -114,6 +112,22 @@ class Panel:
         if wanted != count:
             scene.sizing.resize(flock, wanted)
 
+    def _flock_name(self, flock: Flock) -> None:
+        """A long name has lines of its own, above its slider."""
+        name = literal(flock.name)
+        is_short = theme.fits(flock.name, spare=_ROOM_FOR_SIZE)
+        imgui.push_style_color(imgui.Col_.check_mark, theme.tint(flock.color))
+        imgui.push_style_color(imgui.Col_.text, theme.tint(flock.color))
+        chosen = imgui.radio_button(f"{name if is_short else ''}###choose {name}", flock is self._scene.flock)
+        imgui.pop_style_color(2)
+        if not is_short:
+            imgui.same_line(spacing=imgui.get_style().item_inner_spacing.x)
+            theme.words(flock.name, flock.color)
+            chosen |= imgui.is_item_clicked()
+            imgui.dummy((0, 0))
+        if chosen:
+            self._scene.choose(flock)
+
     def _formation(self, flock: Flock) -> None:
         scene = self._scene
         names = ["none", *(name for name in SHAPES if name != "along" or "Draw" in tools_for(scene))]
@@ -132,12 +146,12 @@ class Panel:
         rules = flock.rules
         for name in dict.fromkeys([*(name for name in _FIRST_RULES if name in rules), *rules]):
             rule = rules[name]
-            switched, enabled = imgui.checkbox(f"{titled(name)}##rule", rule.enabled)
+            switched, enabled = imgui.checkbox(f"{literal(titled(name))}##rule", rule.enabled)
             if switched:
                 rule.enabled = enabled
             field()
             imgui.begin_disabled(not enabled)
-            moved, weight = imgui.slider_float(f"##weight {name}", rule.weight, 0, _MOST_WEIGHT, "%.2f")
+            moved, weight = imgui.slider_float(f"##weight {literal(name)}", rule.weight, 0, _MOST_WEIGHT, "%.2f")
             imgui.end_disabled()
             if moved:
                 rule.weight = min(max(weight, 0.0), 1e6)

@@ -77,9 +77,18 @@ def words(text: str, color: Color = DIM) -> None:
     imgui.pop_style_color()
 
 
+def fits(text: str, spare: float = 0.0) -> bool:
+    """Whether it goes in what is left of the line."""
+    return imgui.calc_text_size(text).x + spare <= imgui.get_content_region_avail().x
+
+
 def heading(text: str) -> None:
+    if not fits(text):
+        imgui.separator()
+        words(text)
+        return
     imgui.push_style_color(imgui.Col_.text, tint(DIM))
-    imgui.separator_text(text)
+    imgui.separator_text(literal(text))
     imgui.pop_style_color()
 
 
@@ -112,12 +121,17 @@ def lit_button(label: str, lit: bool) -> bool:
 def pick(label: str, current: str, choices: dict[Any, str]) -> Any:
     """A drop-down list. Returns the key of the choice that was just made, or None."""
     picked = None
-    if imgui.begin_combo(label, current, imgui.ComboFlags_.height_largest):
+    if imgui.begin_combo(label, literal(current), imgui.ComboFlags_.height_largest):
         for key, title in choices.items():
             if imgui.selectable(title, title == current)[0]:
                 picked = key
         imgui.end_combo()
     return picked
+
+
+def literal(text: str) -> str:
+    """For a label. imgui hides all that follows two hashes, so a space of no width goes after each."""
+    return text.replace("#", "#\u200b")
 
 
 def titled(name: str) -> str:

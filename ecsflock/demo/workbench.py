@@ -10,28 +10,37 @@ from imgui_bundle.python_backends.pyglet_backend import create_renderer  # type:
 from ecsflock.components import LONGEST_STEP
 
 from ..scenarios import ScenarioError
-from ..view import Area
+from ..view import BACKGROUND, Area, drawing
 from . import bars, theme
 from .cards import Cards
 from .controls import Controls, handle_keys, tools_for
 from .inspection import inspect
+from .loading import Loading
 from .overlays import Overlays
 from .panel import Panel
 from .pointer import Pointer
 from .scene import Scene
 
 _PANEL_WIDTH = 330.0
-_FRAMES_BEFORE_LOADING = 2  # so that the message is on the screen: a new pane is hidden for its first frame
 
 
 class Workbench:
+    scene: Scene  # once the first has loaded
+
     def __init__(self, window: Any, source: str | Path, behavior_file: Path | None) -> None:
-        self._window, self._behavior_file, self.controls = window, behavior_file, Controls()
+        self._window = window
+        self._behavior_file = behavior_file
+        self.controls = Controls()
+        self._last_frame = time.perf_counter()
         imgui.create_context()
         theme.apply()
         self._gui = create_renderer(window)
-        self._start(Scene(source, behavior_file))
-        window.push_handlers(self.on_draw, self.on_mouse_leave)
+        self.loading: Loading | None = Loading(source)
+        window.push_handlers(self.on_draw, self.on_mouse_leave, self.on_activate, self.on_deactivate)
+
+    def close(self) -> None:
+        if self.loading:
+            self.loading.close()
 
     def _start(self, scene: Scene) -> None:
         self.scene, controls = scene, self.controls
@@ -40,33 +49,53 @@ class Workbench:
         if controls.tool not in tools_for(scene):
             controls.tool = "Select"
         self._window.set_caption(f"ecsflock: {scene.scenario.title}")
-        self._last_frame, self._waited = time.perf_counter(), 0
 
     def _load_if_asked(self) -> None:
-        if self.controls.next_scene is None:
-            return
-        self._waited += 1
-        if self._waited <= _FRAMES_BEFORE_LOADING:
-            return
-        old, source, self.controls.next_scene, self._waited = self.scene, self.controls.next_scene, None, 0
+        old = getattr(self, "scene", None)
         try:
-            self._start(Scene(source, self._behavior_file))
+            if self.controls.next_scene is not None:
+                source, self.controls.next_scene = self.controls.next_scene, None
+                self.loading = Loading(source)
+            if self.loading and self.loading.is_ready():
+                source, self.loading = self.loading.source, None
+                self._start(Scene(source, self._behavior_file))
+                self._last_frame = time.perf_counter()
+                if old:
+                    old.close()
         except ScenarioError as error:  # a restart reads the file again
+            if old is None:
+                raise
             old.notice = str(error)
-        else:
-            old.close()
+
+    def on_activate(self) -> None:
+        imgui.get_io().add_focus_event(True)
+
+    def on_deactivate(self) -> None:
+        """After Alt-Tab the key comes up in another window. This has imgui let go of all keys."""
+        imgui.get_io().add_focus_event(False)
 
     def on_mouse_leave(self, x: float, y: float) -> None:
         imgui.get_io().add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
 
     def on_draw(self) -> None:
         self._load_if_asked()
-        scene, controls, io, now = self.scene, self.controls, imgui.get_io(), time.perf_counter()
-        io.delta_time, self._last_frame = max(now - self._last_frame, 1e-4), now
+        io, now = imgui.get_io(), time.perf_counter()
+        io.delta_time = max(now - self._last_frame, 1e-4)
+        self._last_frame = now
         width, height = (max(side, 1.0) for side in io.display_size)
-        area = Area(_PANEL_WIDTH, bars.HEIGHT, max(width - _PANEL_WIDTH, 50), max(height - 2 * bars.HEIGHT, 50))
-
         imgui.new_frame()
+        if self.loading:
+            self.loading.show(width, height)
+            drawing().clear(BACKGROUND)
+        else:
+            self._play(width, height)
+            self.scene.view.draw(self._window)
+        imgui.render()
+        self._gui.render(imgui.get_draw_data())
+
+    def _play(self, width: float, height: float) -> None:
+        scene, controls, io = self.scene, self.controls, imgui.get_io()
+        area = Area(_PANEL_WIDTH, bars.HEIGHT, max(width - _PANEL_WIDTH, 50), max(height - 2 * bars.HEIGHT, 50))
         handle_keys(scene, controls)
         with theme.pane("panel", 0, 0, _PANEL_WIDTH, height):
             self._panel.show()
@@ -76,12 +105,8 @@ class Workbench:
         scene.advance(min(io.delta_time, self._longest_advance()))
         inspection = inspect(scene.sim, scene.watched)
         self._overlays.show(inspection)
-        self._cards.show(bars.show_messages(scene, controls, area), inspection)
+        self._cards.show(bars.show_messages(scene, area), inspection)
         bars.show_status(scene, controls, area)
-        imgui.render()
-
-        scene.view.draw(self._window)
-        self._gui.render(imgui.get_draw_data())
 
     def _longest_advance(self) -> float:
         """A scene too heavy for real time runs slowly, a step a frame, so that the controls still answer."""
