@@ -24,13 +24,33 @@ def program_of(text):
     return program
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def label(page):
+    return f"{page.name} with a window" if "pyglet" in program_of(page.read_text(encoding="utf-8")) else page.name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=label)
 def test_the_code_on_a_page_runs(page, tmp_path):
     program, script = program_of(page.read_text(encoding="utf-8")), tmp_path / f"{page.stem}_page.py"
     if program.startswith(CLOSE_WINDOWS):
         need_gl()
     script.write_text(f"{program}\nprint('the end of the page')\n", encoding="utf-8")
     assert run_python(tmp_path, script).endswith("the end of the page\n")
+
+
+def test_the_guide_for_games_runs_as_far_as_it_needs_no_display(tmp_path):
+    text = (ROOT / "docs/games.md").read_text(encoding="utf-8")
+    blocks = [block for block in BLOCK.findall(text) if "pyglet" not in block]
+    (script := tmp_path / "games_page.py").write_text("\n".join([*blocks, "print('the end')"]), encoding="utf-8")
+    assert run_python(tmp_path, script).endswith("the end\n")
+
+
+def test_every_pyglet_window_that_we_show_suits_a_retina_screen():
+    """pyglet would count in the screen's pixels there, and a world would fill a quarter of its window."""
+    texts = [file.read_text(encoding="utf-8") for file in [*PAGES, *ROOT.glob("examples/**/*.py")]]
+    windowed = [text for text in texts if "pyglet.window.Window" in text]
+    assert len(windowed) >= 2
+    for text in windowed:
+        assert 'pyglet.options.dpi_scaling = "stretch"' in text.partition("pyglet.window.Window")[0]
 
 
 def test_the_guides_are_among_the_pages():

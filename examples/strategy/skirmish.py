@@ -12,6 +12,8 @@ from view import HEIGHT, PANEL, WIDTH, View
 
 import ecsflock as ef
 
+pyglet.options.dpi_scaling = "stretch"  # or on a Retina screen the field would fill a quarter of the window
+
 SAVE = Path("skirmish.save")
 FORMATIONS = {key._1: ef.Square(), key._2: ef.Wedge(), key._3: ef.Square(12), key._4: ef.Ring(outward=True)}
 ELBOW_ROOM = 110  # between squads that march together
