@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from imgui_bundle import imgui
-from imgui_bundle.python_backends.pyglet_backend import create_renderer  # type: ignore[attr-defined]
 
 from ecsflock.components import LONGEST_STEP
 
@@ -14,6 +13,7 @@ from ..view import BACKGROUND, Area, drawing
 from . import bars, theme
 from .cards import Cards
 from .controls import Controls, handle_keys, tools_for
+from .gui import Gui
 from .inspection import inspect
 from .loading import Loading
 from .overlays import Overlays
@@ -32,11 +32,9 @@ class Workbench:
         self._behavior_file = behavior_file
         self.controls = Controls()
         self._last_frame = time.perf_counter()
-        imgui.create_context()
-        theme.apply()
-        self._gui = create_renderer(window)
+        self._gui = Gui(window)
         self.loading: Loading | None = Loading(source)
-        window.push_handlers(self.on_draw, self.on_mouse_leave, self.on_activate, self.on_deactivate)
+        window.push_handlers(self.on_draw)
 
     def close(self) -> None:
         if self.loading:
@@ -67,31 +65,18 @@ class Workbench:
                 raise
             old.notice = str(error)
 
-    def on_activate(self) -> None:
-        imgui.get_io().add_focus_event(True)
-
-    def on_deactivate(self) -> None:
-        """After Alt-Tab the key comes up in another window. This has imgui let go of all keys."""
-        imgui.get_io().add_focus_event(False)
-
-    def on_mouse_leave(self, x: float, y: float) -> None:
-        imgui.get_io().add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
-
     def on_draw(self) -> None:
         self._load_if_asked()
-        io, now = imgui.get_io(), time.perf_counter()
-        io.delta_time = max(now - self._last_frame, 1e-4)
+        now = time.perf_counter()
+        width, height = self._gui.begin_frame(now - self._last_frame)
         self._last_frame = now
-        width, height = (max(side, 1.0) for side in io.display_size)
-        imgui.new_frame()
         if self.loading:
             self.loading.show(width, height)
             drawing().clear(BACKGROUND)
         else:
             self._play(width, height)
             self.scene.view.draw(self._window)
-        imgui.render()
-        self._gui.render(imgui.get_draw_data())
+        self._gui.end_frame()
 
     def _play(self, width: float, height: float) -> None:
         scene, controls, io = self.scene, self.controls, imgui.get_io()
