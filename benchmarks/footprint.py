@@ -1,7 +1,9 @@
 """Rows for drawing, memory and start-up."""
 
 import gc
+import os
 import sys
+import tempfile
 import tracemalloc
 from functools import partial
 
@@ -71,10 +73,25 @@ def memory():
     yield Row("memory after 100,000 steps of churn", late, "after 5,000", early, 1.05, "KB")
 
 
-def start_up():
-    def running(code):
-        timed = f"import time; start = time.perf_counter(); {code}; print(1e3 * (time.perf_counter() - start))"
-        return lambda: float(output(sys.executable, "-c", timed))
+FIRST_STEP = "import esper, ecsflock as ef; s = ef.Simulation(); s.spawn(s.add_flock('a'), 100); esper.process()"
 
-    first_step = "import esper, ecsflock as ef; s = ef.Simulation(); s.spawn(s.add_flock('a'), 100); esper.process()"
-    yield compared("first step, warm cache", running(first_step), "import numba", running("import numba"), 4)
+
+def running(code, **variables):
+    """The milliseconds that code takes in a new process."""
+    timed = f"import time; start = time.perf_counter(); {code}; print(1e3 * (time.perf_counter() - start))"
+    return float(output(sys.executable, "-c", timed, env=os.environ | variables))
+
+
+def start_up():
+    warm, bare = partial(running, FIRST_STEP), partial(running, "import numba")
+    yield compared("first step, warm cache", warm, "import numba", bare, 4)
+
+
+def cold_start():
+    def on_cores(count):
+        cores = sorted(os.sched_getaffinity(0))[:count]
+        with tempfile.TemporaryDirectory() as empty:
+            code = f"import os; os.sched_setaffinity(0, {cores}); {FIRST_STEP}"
+            return running(code, NUMBA_CACHE_DIR=empty, XDG_CACHE_HOME=empty)
+
+    yield compared("first step, no cache, two cores", partial(on_cores, 2), "one core", partial(on_cores, 1), 0.6)

@@ -16,7 +16,7 @@ from timing import c_step, flock_step, in_turns, taichi_step
 NAMES = {
     flocks: ("peers", "small", "shapes_of_work", "churn", "pile_up", "user_behavior", "entities"),
     formations: ("assignment", "marching", "solid", "routes"),
-    footprint: ("drawing", "memory", "start_up"),
+    footprint: ("drawing", "memory", "start_up", "cold_start"),
 }
 BENCHMARKS = {name: getattr(module, name) for module, names in NAMES.items() for name in names}
 

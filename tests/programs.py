@@ -28,7 +28,8 @@ def run_python(folder, *arguments, **variables):
 def python(code, folder, **variables):
     """Run a script that may import the tests' own modules. Returns what it printed."""
     (script := folder / "script.py").write_text(code)
-    return run_python(folder, script, **{"PYTHONPATH": str(TESTS)} | variables)
+    paths = os.pathsep.join([str(TESTS), os.environ.get("PYTHONPATH", "")])
+    return run_python(folder, script, **{"PYTHONPATH": paths} | variables)
 
 
 def run_without_privilege(folder, *arguments):

@@ -21,7 +21,7 @@ ELBOW_ROOM = 110  # between squads that march together
 
 class Skirmish(pyglet.window.Window):
     def __init__(self):
-        self.sim = battle.muster()  # before the window opens, as the first start has to compile
+        self.sim = battle.muster()  # before the window opens, as a first start may have to compile
         super().__init__(WIDTH, HEIGHT + PANEL, "Skirmish")
         self.field, self.opening = View(self.sim), battle.pack(self.sim)
         self.selected, self.box, self.message = [], None, ""
