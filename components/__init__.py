@@ -1,69 +1,14 @@
-"""The ground floor: components, shapes, and the column store behind them."""
+"""What a game puts on an entity."""
 
-from . import checks, data, esper_tables
+from . import data
 from .census import typical
-from .clock import LONGEST_STEP, MOST_TIME_SCALE, Clock
-from .compiled import cache as kernel_cache
-from .compiled.columns import (
-    STACK_ROWS,
-    Array,
-    Colors,
-    Flags,
-    Floats,
-    Floats32,
-    Ints,
-    Ints32,
-    Vector,
-    Vectors,
-    Vectors32,
-    copy_offsets,
-    on_stack,
-    prefetch,
-)
-from .compiled.geometry import (
-    TINY,
-    braking_speed,
-    clamp,
-    direction,
-    least,
-    left_of,
-    length,
-    limit,
-    scatter,
-    shortest_turn,
-    turned,
-    unit,
-)
-from .compiled.kernels import KERNELS, inline, kernel, routine
-from .compiled.preparing import compile_kernels
-from .compiled.table import Table
-from .compiled.threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, workers_for
-from .compiled.values import (
-    LANES,
-    anywhere,
-    dot,
-    either,
-    filled,
-    floored,
-    greater,
-    height,
-    lesser,
-    pick,
-    put,
-    root,
-    single,
-    spread,
-    vector,
-)
 from .data import Data, DataTable
 from .extras import Body, Kinematic, Target, point_or_entity
-from .files import drafting, write_whole
 from .flock import Flock, FlockState, Leg, Plan
 from .membership import FlockMember, FormationSlot
 from .mirror import Mirror
 from .motion import Heading, Position, Velocity, headings_of
 from .obstacles import OBSTACLES, Circle, Obstacle, Polygon, TileMap, Wall, runs
-from .rules import Rule
 from .settings import SETTINGS, TURNS, USUAL_RADIUS, checked
 from .shapes import (
     SHAPES,
@@ -83,7 +28,6 @@ from .shapes import (
     Wedge,
     lay_out,
 )
-from .space import EDGES, Space, inside, shortest, wrapped
 from .store import MOST_BOIDS, Store
 from .tables import (
     AnchorTable,
@@ -109,34 +53,21 @@ from .tables import (
 )
 
 __all__ = [
-    "EDGES",
-    "HEAVY",
-    "KERNELS",
-    "LANES",
-    "LIGHT",
-    "LONGEST_STEP",
-    "MEDIUM",
     "MOST_BOIDS",
-    "MOST_TIME_SCALE",
     "OBSTACLES",
     "SETTINGS",
     "SHAPES",
     "SPACING_PER_RADIUS",
-    "STACK_ROWS",
-    "TINY",
     "TURNS",
     "USUAL_RADIUS",
     "Along",
     "AnchorTable",
-    "Array",
     "BankTable",
     "Body",
     "BodyTable",
     "BoidTable",
     "Circle",
     "ClearedTable",
-    "Clock",
-    "Colors",
     "Column",
     "Data",
     "DataTable",
@@ -144,9 +75,6 @@ __all__ = [
     "DetourTable",
     "Diamond",
     "Echelon",
-    "Flags",
-    "Floats",
-    "Floats32",
     "Flock",
     "FlockMember",
     "FlockState",
@@ -156,8 +84,6 @@ __all__ = [
     "Heading",
     "HollowSquare",
     "Huddle",
-    "Ints",
-    "Ints32",
     "Kinematic",
     "Leg",
     "Line",
@@ -170,78 +96,29 @@ __all__ = [
     "Request",
     "Ring",
     "Role",
-    "Rule",
     "Sensed",
     "Shape",
     "SlotTable",
     "Slots",
-    "Space",
     "Square",
     "Stage",
     "SteeringTable",
     "Store",
-    "Table",
     "Target",
     "TargetTable",
     "TileMap",
     "TrailTable",
     "Turn",
-    "Vector",
-    "Vectors",
-    "Vectors32",
     "Vee",
     "Velocity",
     "Wall",
     "WanderTable",
     "Wedge",
-    "anywhere",
-    "braking_speed",
     "checked",
-    "checks",
-    "clamp",
-    "compile_kernels",
-    "copy_offsets",
     "data",
-    "direction",
-    "dot",
-    "drafting",
-    "either",
-    "esper_tables",
-    "filled",
-    "floored",
-    "greater",
     "headings_of",
-    "height",
-    "in_shares",
-    "inline",
-    "inside",
-    "kernel",
-    "kernel_cache",
     "lay_out",
-    "least",
-    "left_of",
-    "length",
-    "lesser",
-    "limit",
-    "on_stack",
-    "parallel",
-    "pick",
     "point_or_entity",
-    "prefetch",
-    "put",
-    "root",
-    "routine",
     "runs",
-    "scatter",
-    "shortest",
-    "shortest_turn",
-    "single",
-    "spread",
-    "turned",
     "typical",
-    "unit",
-    "vector",
-    "workers_for",
-    "wrapped",
-    "write_whole",
 ]

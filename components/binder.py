@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
-from . import data, esper_tables
-from .compiled.columns import Array
-from .esper_tables import holders
+from ecsflock.engine.compiled import Array
+from ecsflock.engine.store import esper_tables
+from ecsflock.engine.store.esper_tables import holders
+
+from . import data
 from .extras import Body, Kinematic, Target
 from .flock import Flock
 from .handle import LOOSE, Handle, loose_counts

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled.columns import Array
-from .compiled.kernels import kernel
+from ecsflock.engine.compiled import Array, kernel
+
 from .tables import BoidTable, FlockTable, Role
 
 

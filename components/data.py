@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array, Layout
-from .compiled.table import Table
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array, Layout, Table
+
 from .handle import Handle, field, loose_counts
 
 if TYPE_CHECKING:

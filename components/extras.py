@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import checks
-from .compiled.table import Table
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Table
+
 from .handle import Handle, field
 from .settings import packed, unpacked
 from .tables import BodyTable, Detour, DetourTable, GoalTable, TargetTable

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
+
 from .rules import Rules
 from .settings import Settings
 from .shapes import SHAPES, Along, Shape, lay_out

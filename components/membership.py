@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import checks
+from ecsflock.engine import checks
+
 from .flock import Flock
 from .handle import Handle, field
 from .tables import SlotTable

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
-from . import checks, esper_tables
-from .esper_tables import holders
+from ecsflock.engine import checks
+from ecsflock.engine.store import esper_tables
+from ecsflock.engine.store.esper_tables import holders
+
 from .membership import FlockMember
 from .motion import Position, Velocity
 

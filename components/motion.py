@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
+
 from .handle import LOOSE, Handle, field
 
 if TYPE_CHECKING:

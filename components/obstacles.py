@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 MOST_TILES = 2048 * 2048
 

@@ -10,7 +10,9 @@ from weakref import WeakValueDictionary
 
 import esper
 
-from . import checks, esper_tables
+from ecsflock.engine import checks
+from ecsflock.engine.store import esper_tables
+
 from .flock import Flock, Plan
 from .settings import TURNS, packed
 from .tables import Stage

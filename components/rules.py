@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 
 class RuleBook:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from . import checks
+from ecsflock.engine import checks
 
 T = TypeVar("T")
 ACCEL_PER_SPEED, PERCEPTION_PER_RADIUS, SEPARATION_PER_RADIUS = 4.0, 10.0, 4.0

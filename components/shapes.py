@@ -10,8 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from . import checks
-from .compiled.columns import Array
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
+
 from .settings import USUAL_RADIUS
 
 SPACING_PER_RADIUS = 4.0

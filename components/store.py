@@ -9,20 +9,20 @@ from typing import Any, TypeVar
 import esper
 import numpy as np
 
-from . import checks, esper_tables
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array, Table, in_shares, workers_for
+from ecsflock.engine.spatial.space import Space
+from ecsflock.engine.store import esper_tables
+from ecsflock.engine.store.clock import Clock
+
 from .binder import Binder
 from .census import Census, take_census
-from .clock import Clock
-from .compiled.columns import Array
-from .compiled.table import Table
-from .compiled.threads import in_shares, workers_for
 from .flock import Flock
 from .mirror import Mirror
 from .motion import Position, Velocity
 from .roster import Roster
 from .rules import RuleBook
 from .settings import ACCEL_PER_SPEED, PERCEPTION_PER_RADIUS, SEPARATION_PER_RADIUS
-from .space import Space
 from .tables import AnchorTable, BodyTable, BoidTable, FlockTable, GoalTable, Role, SlotTable, TargetTable
 
 T = TypeVar("T", bound=Table)

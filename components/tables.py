@@ -6,8 +6,7 @@ flies pays nothing for formations. A new row is all zeros, and zero always means
 
 from enum import IntEnum
 
-from .compiled.columns import Codes, Colors, Flags, Floats, Floats32, Ints, Ints32, Vectors, Vectors32
-from .compiled.table import Table
+from ecsflock.engine.compiled import Codes, Colors, Flags, Floats, Floats32, Ints, Ints32, Table, Vectors, Vectors32
 
 
 class Role(IntEnum):

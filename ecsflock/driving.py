@@ -4,7 +4,8 @@ import math
 
 import esper
 
-from ecsflock.components import Store, TrailTable, esper_tables
+from ecsflock.components import Store, TrailTable
+from ecsflock.engine.store import esper_tables
 from ecsflock.systems import Pipeline
 
 _CALLS_BEFORE_SWEEP = 120

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ecsflock.components import Array, Body, BodyTable, Flock, Store
+from ecsflock.components import Body, BodyTable, Flock, Store
+from ecsflock.engine.compiled import Array
 from ecsflock.systems import Behavior, Pipeline
 
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import esper
 
-from ecsflock.components import Flock, FlockMember, esper_tables
+from ecsflock.components import Flock, FlockMember
+from ecsflock.engine.store import esper_tables
 
 from .measures import Measures
-from .scenarios import Scenario
+from .scenarios.schema import Scenario
 from .simulation import Simulation
 
 Progress = Callable[[int, int], None]

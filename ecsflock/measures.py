@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ecsflock.components import Flock, workers_for
+from ecsflock.components import Flock
+from ecsflock.engine.compiled import workers_for
 from ecsflock.systems import pairs_within
 
 

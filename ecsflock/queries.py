@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ecsflock.components import Array, Flock, Store, checks
+from ecsflock.components import Flock, Store
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 from ecsflock.systems import Boids
 
 

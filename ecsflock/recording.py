@@ -12,10 +12,13 @@ import esper
 import numpy as np
 from PIL import Image
 
-from ecsflock.components import LONGEST_STEP, checks, drafting
+from ecsflock.engine import checks
+from ecsflock.engine.files import drafting
+from ecsflock.engine.store.clock import LONGEST_STEP
 
 from . import view
-from .scenarios import Scenario, build
+from .scenarios.building import build
+from .scenarios.schema import Scenario
 from .simulation import Simulation
 
 Frames = Iterator[Image.Image]

@@ -8,21 +8,13 @@ from typing import Any, Self, TypeVar
 import esper
 import numpy as np
 
-from ecsflock.components import (
-    LONGEST_STEP,
-    MOST_TIME_SCALE,
-    Flock,
-    Mirror,
-    Obstacle,
-    Position,
-    Space,
-    Store,
-    checked,
-    checks,
-    compile_kernels,
-    esper_tables,
-    write_whole,
-)
+from ecsflock.components import Flock, Mirror, Obstacle, Position, Store, checked
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import compile_kernels
+from ecsflock.engine.files import write_whole
+from ecsflock.engine.spatial.space import Space
+from ecsflock.engine.store import esper_tables
+from ecsflock.engine.store.clock import LONGEST_STEP, MOST_TIME_SCALE
 from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, check_obstacle, drawn_positions, obstacles_in_world
 
 from . import grouping, queries, spawning

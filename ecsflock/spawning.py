@@ -9,17 +9,17 @@ import numpy as np
 from ecsflock.components import (
     MOST_BOIDS,
     AnchorTable,
-    Array,
     Flock,
     FlockMember,
     Heading,
     Position,
     Store,
     Velocity,
-    checks,
-    esper_tables,
     headings_of,
 )
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
+from ecsflock.engine.store import esper_tables
 from ecsflock.systems import obstacles_in_world, stand_at
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock

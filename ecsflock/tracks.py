@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ecsflock.components import write_whole
+from ecsflock.engine.files import write_whole
 
 from .simulation import Simulation
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 from ecsflock.systems import OrbitCamera, RenderSystem
 
-from .scenarios import Scenario
+from .scenarios.schema import Scenario
 from .simulation import Simulation
 
 BACKGROUND, FLOOR, GRID, BORDER = (11, 14, 20), (17, 22, 32), (25, 32, 46), (48, 60, 84)

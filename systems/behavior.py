@@ -5,27 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import (
-    LIGHT,
-    Array,
-    BoidTable,
-    Data,
-    Flags,
-    Floats32,
-    Flock,
-    FlockTable,
-    GoalTable,
-    Role,
-    SteeringTable,
-    Store,
-    Vectors32,
-    checks,
-    dot,
-    esper_tables,
-    length,
-    limit,
-    parallel,
-)
+from ecsflock.components import BoidTable, Data, Flock, FlockTable, GoalTable, Role, SteeringTable, Store
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import LIGHT, Array, Flags, Floats32, Vectors32, dot, length, limit, parallel
+from ecsflock.engine.store import esper_tables
 
 from .boids import Boids
 from .system import Phase, System

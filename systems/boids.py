@@ -4,20 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import (
-    LIGHT,
-    Array,
-    BankTable,
-    BoidTable,
-    Data,
-    Flock,
-    Role,
-    Sensed,
-    SteeringTable,
-    Store,
-    checks,
-    in_shares,
-)
+from ecsflock.components import BankTable, BoidTable, Data, Flock, Role, Sensed, SteeringTable, Store
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import LIGHT, Array, in_shares
 
 from .neighbors import Pairs, nearest_pairs, pairs_within
 

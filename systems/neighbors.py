@@ -2,32 +2,22 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ecsflock.components import (
-    HEAVY,
-    LIGHT,
-    Array,
-    BoidTable,
-    Floats,
-    Ints,
-    Space,
-    Store,
-    Vectors,
-    checks,
-    dot,
-    kernel,
-    parallel,
-    shortest,
-    workers_for,
-)
-
-from .grid import Grid, build_grid, find_runs, in_strip, is_plain, new_runs
+from ecsflock.components import BoidTable, Store
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import HEAVY, LIGHT, Array, Floats, Ints, Vectors, inline, kernel, parallel, workers_for
+from ecsflock.engine.spatial.grid import Grid, build_grid
+from ecsflock.engine.spatial.space import Space, shortest
+from ecsflock.engine.spatial.walk import new_walk, walk
 
 MOST_PAIRS = 50_000_000
-_AMONG = ("all", "flockmates", "enemies")
+Among = Literal["all", "flockmates", "enemies"]
+_AMONG = get_args(Among)
+_ALL, _FLOCKMATES, _ENEMIES = range(3)
+_MANY_NEIGHBORS = 64  # only these count towards giving up early, which spares the threads a shared write
 _NO_ROOM = np.empty(0, np.int64)
 
 
@@ -111,31 +101,31 @@ def _find_pairs(
     boids: BoidTable, grid: Grid, radius: float, among: int, counts: Ints, firsts: Ints, j: Ints, places: range
 ) -> None:
     """With no room in `j`, count each boid's pairs, keeping a rough total in `firsts[0]`. With room, list them."""
-    runs, space, filling = new_runs(), grid.cells.space, len(j) > 0
+    near = new_walk(grid)
+    filling = len(j) > 0
     for place in places:
         row = grid.rows[place]
-        here, count, room, first = grid.points[place], 0, counts[row] * filling, firsts[row * filling]
-        plain = is_plain(grid, here - radius, here + radius)
-        for run in range(find_runs(grid, here - radius, here + radius, runs)[0]):
-            for candidate in range(runs[run, 0], runs[run, 1]):
-                other = grid.rows[candidate]
-                offset, wanted = grid.points[candidate] - here, other != row
-                if not plain:
-                    offset, wanted = shortest(space, offset), wanted & in_strip(grid, candidate, runs[run, 2])
-                wanted &= dot(offset, offset) <= radius * radius
-                if among == 1:
-                    wanted &= boids.flock[other] == boids.flock[row]
-                elif among == 2:
-                    wanted &= boids.team[other] != boids.team[row]
-                if count < room:
-                    j[first + count] = other  # overwritten unless wanted: cheaper than a branch
-                count += wanted
+        found = walk(grid, grid.points[place], radius, near)
+        count = 0 if filling or among != _ALL else found - 1
+        for index in range(found if filling or among != _ALL else 0):
+            other = grid.rows[near.places[index]]
+            if _is_among(boids, among, row, other):
+                if filling:
+                    j[firsts[row] + count] = other
+                count += 1
         if not filling:
             counts[row] = count
-            if count > 64:
+            if count > _MANY_NEIGHBORS:
                 firsts[0] += count
                 if firsts[0] > MOST_PAIRS:
                     return
+
+
+@inline
+def _is_among(boids: BoidTable, among: int, row: int, other: int) -> Any:
+    if among == _ENEMIES:
+        return boids.team[other] != boids.team[row]
+    return other != row and (among == _ALL or boids.flock[other] == boids.flock[row])
 
 
 def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:

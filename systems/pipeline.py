@@ -5,7 +5,8 @@ from typing import Any
 
 import esper
 
-from ecsflock.components import Store, esper_tables
+from ecsflock.components import Store
+from ecsflock.engine.store import esper_tables
 
 from .system import Phase, System, default_name
 

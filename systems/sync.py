@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from ecsflock.components import SteeringTable, Store, TrailTable
+from ecsflock.engine.spatial.grid import build_grid
 
-from .grid import build_grid
 from .pipeline import Pipeline
 from .system import Phase, System
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 from programs import python
 
-from ecsflock.components import KERNELS
+from ecsflock.engine.compiled import KERNELS
 
 # Runs after its setup, as a script with no __main__ guard would. The lightest kernels stand for all.
 COLD_START = """
 import json, subprocess, sys
 import ecsflock as ef
-from ecsflock.components import KERNELS, compile_kernels
+from ecsflock.engine.compiled import KERNELS, compile_kernels
 open("starts", "a").write("start\\n")
 ef.Simulation
 KERNELS[:] = sorted(KERNELS, key=lambda kernel: (len(kernel.function.__code__.co_code), kernel.name))[:12]
@@ -31,7 +31,7 @@ print(json.dumps(dict(workers=len(workers), compiled_here=len(compiled))))
 """
 ONE_KERNEL = """
 import numpy as np
-from ecsflock.components import Vectors, kernel
+from ecsflock.engine.compiled import Vectors, kernel
 
 @kernel
 def double(values: Vectors) -> None:

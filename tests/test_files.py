@@ -41,7 +41,7 @@ def test_writing_into_a_read_only_folder_is_refused_by_name(name, arguments, rea
 def test_a_read_only_cache_folder_is_passed_over(read_only, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(read_only))
     done = run_without_privilege(
-        tmp_path, "-c", "from ecsflock.components import kernel_cache as c; print(c.writable_folder())"
+        tmp_path, "-c", "from ecsflock.engine.compiled import cache as c; print(c.writable_folder())"
     )
     assert done.returncode == 0, done.stderr
     assert "ecsflock" in done.stdout and str(read_only) not in done.stdout

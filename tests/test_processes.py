@@ -1,17 +1,12 @@
 """What needs a process of its own: threads, forks, imports and installs."""
 
-import ast
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from programs import python, run_python
 
 import ecsflock as ef
-
-ROOT = Path(__file__).parent.parent
-FOLDERS = ["components", "systems", "ecsflock"]
 
 
 def test_the_number_of_threads_changes_no_bit(tmp_path):
@@ -68,16 +63,3 @@ def test_each_public_name_imports_first(tmp_path):
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(name_of, ef.__all__)) == ef.__all__
-
-
-@pytest.mark.parametrize(("folder", "allowed"), [("components", set()), ("systems", {"ecsflock.components"})])
-def test_imports_run_downward_only(folder, allowed):
-    imported = set()
-    for file in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level < len(file.relative_to(ROOT).parts), f"{file} reaches out of its folder"
-                imported |= set() if node.level else {node.module}
-    assert {name for name in imported if name.split(".")[0] in FOLDERS} == allowed

@@ -7,7 +7,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from ecsflock.components import KERNELS, compile_kernels, kernel_cache
+from ecsflock.engine.compiled import KERNELS, compile_kernels
+from ecsflock.engine.compiled import cache as kernel_cache
 
 
 def ship(work_folder: str) -> tuple[str, str]:

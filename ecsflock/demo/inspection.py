@@ -6,7 +6,9 @@ from typing import NamedTuple
 import esper
 import numpy as np
 
-from ecsflock.components import Array, Flock, FlockMember, FormationSlot, checks
+from ecsflock.components import Flock, FlockMember, FormationSlot
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..simulation import Simulation
 from .theme import Color

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from ecsflock.components import compile_kernels
+from ecsflock.engine.compiled import compile_kernels
 
-from ..scenarios import read
+from ..scenarios.reading import read
 from . import theme
 
 _WIDTH = 440.0

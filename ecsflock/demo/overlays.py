@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from ecsflock.components import Array, Flock
+from ecsflock.components import Flock
+from ecsflock.engine.compiled import Array
 
 from . import theme
 from .controls import Controls

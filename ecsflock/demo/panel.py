@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from ecsflock.components import SHAPES, TURNS, Flock
 
-from ..scenarios import shipped
+from ..scenarios.reading import shipped
 from . import theme
 from .controls import Controls, tools_for
 from .scene import Scene

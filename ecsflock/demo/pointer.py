@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 from imgui_bundle import imgui
 
-from ecsflock.components import Array, Circle, Obstacle, Polygon, TileMap, Wall
+from ecsflock.components import Circle, Obstacle, Polygon, TileMap, Wall
+from ecsflock.engine.compiled import Array
 
 from ..view import Area
 from . import theme

@@ -8,9 +8,12 @@ from pathlib import Path
 import esper
 import numpy as np
 
-from ecsflock.components import SHAPES, Along, Array, Flock, Shape, Square
+from ecsflock.components import SHAPES, Along, Flock, Shape, Square
+from ecsflock.engine.compiled import Array
 
-from ..scenarios import build, export, read
+from ..scenarios.building import build
+from ..scenarios.exporting import export
+from ..scenarios.reading import read
 from ..view import View
 from .behavior_file import BehaviorFile
 from .history import History

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Along, Array, Flock, esper_tables, lay_out
+from ecsflock.components import Along, Flock, lay_out
+from ecsflock.engine.compiled import Array
+from ecsflock.engine.store import esper_tables
 
 from ..simulation import Simulation
 

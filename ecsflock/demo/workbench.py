@@ -6,9 +6,9 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from ecsflock.components import LONGEST_STEP
+from ecsflock.engine.store.clock import LONGEST_STEP
 
-from ..scenarios import ScenarioError
+from ..scenarios.values import ScenarioError
 from ..view import BACKGROUND, Area, drawing
 from . import bars, theme
 from .cards import Cards

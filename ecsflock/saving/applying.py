@@ -10,7 +10,6 @@ import esper
 import numpy as np
 
 from ecsflock.components import (
-    Array,
     Body,
     BodyTable,
     Flock,
@@ -25,9 +24,11 @@ from ecsflock.components import (
     TargetTable,
     checked,
     data,
-    esper_tables,
 )
-from ecsflock.systems import Deal, Lattice, Pipeline, SurveySystem, ground_of
+from ecsflock.engine.compiled import Array
+from ecsflock.engine.navigation.lattice import Lattice
+from ecsflock.engine.store import esper_tables
+from ecsflock.systems import Deal, Pipeline, SurveySystem, ground_of, lattices_of
 
 from ..spawning import delete_everything
 from .archive import FlockRecord
@@ -177,10 +178,11 @@ def _resume_ground(save: Save, store: Store) -> None:
     for system in store.shared[Pipeline].systems():
         if isinstance(system, SurveySystem):
             system.resume(store, save.header.ground.largest_body if save.header.ground else 0.0)
+    lattices_of(store).last_turn = store.clock.searched
     if (record := save.header.ground) and (ground := ground_of(store)):
         ground.born = record.born
         for radius, stages, step in record.lattices[:8]:
             if 0 < radius <= 1.01 * ground.largest_body and store.dims == 2:
-                ground.lattices.append(lattice := Lattice(ground, radius, store.clock.steps))
+                lattices_of(store).kept.append(lattice := Lattice(ground, radius, store.clock.steps))
                 lattice.build(stages)
                 lattice.used = step

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 
 VERSION = 1
 _HEADER = "ecsflock.json"

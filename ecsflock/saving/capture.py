@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ecsflock.components import OBSTACLES, Array, DataTable, Flock, Store, Table
-from ecsflock.systems import BEHAVIORS, BuiltIn, Pipeline, SurveySystem, ground_of, obstacles_in_world
+from ecsflock.components import OBSTACLES, DataTable, Flock, Store
+from ecsflock.engine.compiled import Array, Table
+from ecsflock.systems import BEHAVIORS, BuiltIn, Pipeline, SurveySystem, ground_of, lattices_of, obstacles_in_world
 
 from .archive import VERSION, BehaviorRecord, DealRecord, FlockRecord, GroundRecord, Header, Thing, pack
 from .things import describe_shape, kind_of, plain
@@ -38,6 +39,7 @@ def capture(store: Store, model: str) -> bytes:
         arrays["waypoints/entity"] = np.repeat(list(waypoints), [len(ahead) for ahead in waypoints.values()])
         arrays["waypoints/point"] = np.concatenate(list(waypoints.values()))
     ground, pending = ground_of(store), {name: getattr(store.roster, name) for name in PENDING}
+    store.clock.searched = lattices_of(store).last_turn
     header = Header(
         version=VERSION,  # type: ignore[arg-type]
         size=store.space.size if any(store.space.size) else None,
@@ -60,7 +62,7 @@ def capture(store: Store, model: str) -> bytes:
         else GroundRecord(
             born=ground.born,
             largest_body=ground.largest_body,
-            lattices=[(each.radius, each.stage, each.used) for each in ground.lattices],
+            lattices=[(each.radius, each.stage, each.used) for each in lattices_of(store).kept],
         ),
         behaviors=[_behavior(s, arrays) for s in systems if kind_of(s, BEHAVIORS)],
         tables=[table_name(type(table)) for table in tables],

@@ -5,27 +5,25 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ecsflock.components import (
-    LONGEST_STEP,
     MOST_BOIDS,
-    MOST_TIME_SCALE,
     OBSTACLES,
     USUAL_RADIUS,
     AnchorTable,
-    Array,
     BodyTable,
     BoidTable,
     DataTable,
     FlockTable,
     Plan,
     Request,
-    Space,
     Stage,
-    Table,
     checked,
-    checks,
     data,
     lay_out,
 )
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array, Table
+from ecsflock.engine.spatial.space import Space
+from ecsflock.engine.store.clock import LONGEST_STEP, MOST_TIME_SCALE
 from ecsflock.systems import BEHAVIORS, check_obstacle
 
 from ..models import MODELS

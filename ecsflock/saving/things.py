@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import SHAPES, Array, Flock, Shape, checks
+from ecsflock.components import SHAPES, Flock, Shape
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from .archive import Thing
 

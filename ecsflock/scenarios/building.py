@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import esper
 
-from ecsflock.components import Body, Flock, Kinematic, Target, esper_tables
+from ecsflock.components import Body, Flock, Kinematic, Target
+from ecsflock.engine.store import esper_tables
 
 from ..simulation import Simulation
 from .orders import Cue, TimetableSystem, give, rule_named, set_rules

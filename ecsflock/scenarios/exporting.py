@@ -7,7 +7,8 @@ import esper
 import numpy as np
 import tomli_w
 
-from ecsflock.components import SETTINGS, Body, Flock, FlockMember, Kinematic, Obstacle, Target, esper_tables
+from ecsflock.components import SETTINGS, Body, Flock, FlockMember, Kinematic, Obstacle, Target
+from ecsflock.engine.store import esper_tables
 from ecsflock.systems import Behavior, BuiltIn
 
 from ..models import MODELS

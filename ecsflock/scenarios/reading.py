@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ecsflock.components import checks
+from ecsflock.engine import checks
 
 from .schema import Scenario
 from .values import ScenarioError

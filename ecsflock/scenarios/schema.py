@@ -6,7 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PrivateAttr, ValidationInfo
 from pydantic import model_validator as validator
 
-from ecsflock.components import EDGES, OBSTACLES, SETTINGS, SHAPES, Space, checks
+from ecsflock.components import OBSTACLES, SETTINGS, SHAPES
+from ecsflock.engine import checks
+from ecsflock.engine.spatial.space import EDGES, Space
 from ecsflock.systems import BEHAVIORS, check_obstacle
 
 from ..models import MODELS

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import PlainValidator
 
-from ecsflock.components import checks
+from ecsflock.engine import checks
 
 Key = tuple[str | int, ...]
 _DEEPEST = 3  # lists within a list: a 3D flow field has the most

@@ -2,7 +2,8 @@
 
 from typing import ClassVar
 
-from ecsflock.components import Array, Flock
+from ecsflock.components import Flock
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
 from .steering import BuiltIn, place

@@ -4,7 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array, checks
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
 from .aimed import Aimed

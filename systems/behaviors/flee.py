@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from ecsflock.components import checks
+from ecsflock.engine import checks
 
 from ..boids import Place
 from .evade import Evade

@@ -4,7 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array, checks
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids
 from .steering import BuiltIn, lengths, steer_along

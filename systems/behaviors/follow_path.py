@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecsflock.components import HEAVY, Array, Space, Vectors, checks, clamp, dot, length, parallel, shortest, unit
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import HEAVY, Array, Vectors, clamp, dot, length, parallel, unit
+from ecsflock.engine.spatial.space import Space, shortest
 
 from ..boids import Boids
 from .steering import BuiltIn, steer_along

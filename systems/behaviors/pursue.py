@@ -2,7 +2,8 @@
 
 from typing import ClassVar
 
-from ecsflock.components import Array, checks
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
 from .aimed import Aimed

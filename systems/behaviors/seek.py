@@ -1,6 +1,6 @@
 """Seek: head for a target at full speed."""
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids
 from .aimed import Aimed

@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array, Flock, Store, checks, point_or_entity
+from ecsflock.components import Flock, Store, point_or_entity
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..boids import Boids, Place

@@ -5,7 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array, WanderTable, checks
+from ecsflock.components import WanderTable
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import Array
 
 from ..boids import Boids
 from .steering import BuiltIn

@@ -5,7 +5,7 @@ Its figures are in units a step, and a step is 1/60 s.
 
 import numpy as np
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..boids import Boids

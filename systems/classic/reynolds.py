@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..behaviors.steering import BuiltIn, lengths, place, units

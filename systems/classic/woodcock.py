@@ -5,7 +5,8 @@ Its figures are in units a step, and a step is 1/60 s.
 
 import numpy as np
 
-from ecsflock.components import Array, Role, Store
+from ecsflock.components import Role, Store
+from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..behaviors.steering import lengths, units

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import checks
+from ecsflock.engine import checks
 
 _STEEPEST = math.radians(88)
 

@@ -8,7 +8,7 @@ import numpy as np
 from pyglet import app, gl, graphics
 from pyglet.image.buffer import Framebuffer, Renderbuffer
 
-from ecsflock.components import Array
+from ecsflock.engine.compiled import Array
 
 _VERTEX = """#version 330 core
 in vec{dims} position;

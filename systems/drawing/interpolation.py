@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ecsflock.components import LIGHT, Array, BoidTable, Space, Store, TrailTable, Vectors, parallel, shortest, wrapped
+from ecsflock.components import BoidTable, Store, TrailTable
+from ecsflock.engine.compiled import LIGHT, Array, Vectors, parallel
+from ecsflock.engine.spatial.space import Space, shortest, wrapped
 
 
 def drawn_positions(store: Store) -> Array:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Array, Circle, Obstacle, Polygon, TileMap, Wall, runs
+from ecsflock.components import Circle, Obstacle, Polygon, TileMap, Wall, runs
+from ecsflock.engine.compiled import Array
 
 SUN = (0.36, -0.48, 0.8)
 # In radii: x forward, y left, z up.

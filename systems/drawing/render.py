@@ -5,17 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import (
+from ecsflock.components import BankTable, BoidTable, Obstacle, Store
+from ecsflock.engine import checks
+from ecsflock.engine.compiled import (
     MEDIUM,
-    BankTable,
-    BoidTable,
     Colors,
     Floats32,
-    Obstacle,
-    Store,
     Vectors,
     Vectors32,
-    checks,
     dot,
     height,
     inline,
@@ -26,7 +23,7 @@ from ecsflock.components import (
     vector,
 )
 
-from ..ground.survey import obstacles_in_world
+from ..survey import obstacles_in_world
 from ..system import Phase, System
 from .interpolation import drawn_positions
 from .meshes import ARROWHEAD, DART, QUAD, SUN, ground_lines, shades_of, triangles_of

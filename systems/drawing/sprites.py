@@ -5,7 +5,8 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsflock.components import Store, checks
+from ecsflock.components import Store
+from ecsflock.engine import checks
 
 from ..system import Phase, System
 from .interpolation import drawn_positions

@@ -6,14 +6,8 @@ The anchor moves no faster than its outermost, slowest member can follow, and br
 import math
 from typing import Any
 
-from ecsflock.components import (
-    AnchorTable,
-    FlockTable,
-    Request,
-    Space,
-    Stage,
-    Store,
-    Turn,
+from ecsflock.components import AnchorTable, FlockTable, Request, Stage, Store, Turn
+from ecsflock.engine.compiled import (
     Vector,
     braking_speed,
     clamp,
@@ -22,17 +16,15 @@ from ecsflock.components import (
     filled,
     greater,
     inline,
-    inside,
     kernel,
     length,
     lesser,
     limit,
     routine,
-    shortest,
     shortest_turn,
     unit,
-    wrapped,
 )
+from ecsflock.engine.spatial.space import Space, inside, shortest, wrapped
 
 from ..system import Phase, System
 from .on_track import Tracks, on_track, tracks_of

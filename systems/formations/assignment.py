@@ -8,7 +8,6 @@ import numpy as np
 from ecsflock.components import (
     SPACING_PER_RADIUS,
     Along,
-    Array,
     Flock,
     FormationSlot,
     GoalTable,
@@ -20,11 +19,12 @@ from ecsflock.components import (
     Store,
     Turn,
 )
+from ecsflock.engine.compiled import Array
 
-from ..ground.free_ground import move_blocked_slots
-from ..ground.survey import ground_of
+from ..survey import ground_of
 from ..system import Phase, System
 from .frame import bounds, fitted_slots, marchers, shape_of, to_local, to_world, within_edges
+from .free_ground import move_blocked_slots
 from .matching import MOST_EXACT, Work, match, match_exactly, repair
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ecsflock.components import Array, Flock, SlotTable, Stage, Store, Turn
+from ecsflock.components import Flock, SlotTable, Stage, Store, Turn
+from ecsflock.engine.compiled import Array
 
 from ..system import Phase, System
 from .frame import Stand, marchers, stand_at

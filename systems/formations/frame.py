@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsflock.components import Array, Flock, Huddle, Shape, Slots, SlotTable, Store, lay_out
+from ecsflock.components import Flock, Huddle, Shape, Slots, SlotTable, Store, lay_out
+from ecsflock.engine.compiled import Array
 
 
 class Stand(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ecsflock.components import Array, Floats, Ints, Vectors, dot, kernel
+from ecsflock.engine.compiled import Array, Floats, Ints, Vectors, dot, kernel
 
 MOST_EXACT = 200
 _COARSEST = 32

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, Floats, Store, Vector, Vectors, clamp, left_of, routine, unit
+from ecsflock.components import AnchorTable, Store
+from ecsflock.engine.compiled import Floats, Vector, Vectors, clamp, left_of, routine, unit
 
 
 class Tracks(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsflock.components import Flock, Request, SlotTable, Stage, Store, Turn
 
-from ..ground.survey import ground_of
+from ..survey import ground_of
 from ..system import Phase, System
 from .anchor import files_that_fit
 from .assignment import deal

@@ -2,28 +2,14 @@
 
 import numpy as np
 
-from ecsflock.components import (
-    HEAVY,
-    AnchorTable,
-    Flags,
-    Stage,
-    Store,
-    Vector,
-    clamp,
-    dot,
-    filled,
-    inline,
-    inside,
-    left_of,
-    length,
-    parallel,
-    shortest,
-    unit,
-)
+from ecsflock.components import AnchorTable, Stage, Store
+from ecsflock.engine.compiled import HEAVY, Flags, Vector, clamp, dot, filled, inline, left_of, length, parallel, unit
+from ecsflock.engine.spatial.capsules import CapsuleIndex, free_run
+from ecsflock.engine.spatial.grid import Grid, build_grid
+from ecsflock.engine.spatial.space import inside, shortest
+from ecsflock.engine.spatial.walk import new_walk, walk
 
-from ..grid import Grid, build_grid, find_runs, in_strip, new_runs
-from ..ground.survey import terrain_of
-from ..ground.terrain import Terrain, free_run
+from ..survey import solids_of
 from ..system import Phase, System
 from .anchor import PACE
 
@@ -43,7 +29,7 @@ class PassingSystem(System):
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
         largest = float(np.max(sizes, initial=0))
-        _sidestep(anchors, grid, terrain_of(store), present, largest, range(len(anchors)))
+        _sidestep(anchors, grid, solids_of(store), present, largest, range(len(anchors)))
 
 
 @inline
@@ -56,45 +42,45 @@ def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
 
 @parallel(HEAVY // 5)
 def _sidestep(
-    anchors: AnchorTable, grid: Grid, terrain: Terrain, present: Flags, largest: float, flocks: range
+    anchors: AnchorTable, grid: Grid, solids: CapsuleIndex, present: Flags, largest: float, flocks: range
 ) -> None:
-    runs, space = new_runs(), grid.cells.space
+    near = new_walk(grid)
+    space = grid.cells.space
     for k in flocks:
         center, reach = anchors.center[k], anchors.reach[k] + anchors.spacing[k]
         sidestep, yielding = filled(center, 0.0), 0.0
         to_goal = shortest(space, anchors.goal[k] - center)
         if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
             pace, sight = PACE * anchors.max_speed[k], _SIGHT * reach + largest
-            for run in range(find_runs(grid, center - sight, center + sight, runs)[0]):
-                for place in range(runs[run, 0], runs[run, 1]):
-                    other = grid.rows[place]
-                    if other == k or not in_strip(grid, place, runs[run, 2]):
-                        continue
-                    offset = shortest(space, anchors.center[other] - center)
-                    under_way = anchors.stage[other] == Stage.MARCHING
-                    theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (
-                        PACE * anchors.max_speed[other]
-                    )
-                    closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
-                    way, speed = unit(closing), length(closing)
-                    if speed < 0.3 * pace:
-                        continue
-                    left = unit(left_of(way))
-                    ahead, aside = dot(offset, way), dot(offset, left)
-                    front = _extent(anchors, k, way) + _extent(anchors, other, -way)
-                    side = left if aside < -1e-3 * reach else -left  # head-on, both keep right
-                    overlap = _extent(anchors, k, -side) + _extent(anchors, other, side) - abs(aside)
-                    time = max(ahead - front, 0.0) / speed
-                    sent_at_it = length(to_goal - offset) < anchors.reach[other] + reach * (not under_way)
-                    level = length(offset - way * ahead - left * aside) < anchors.spacing[k]
-                    if overlap <= 0 or ahead < -0.5 * front or sent_at_it or not level:
-                        continue
-                    room = side * (_extent(anchors, k, side) + anchors.spacing[k])
-                    hemmed_in = free_run(terrain, center, room, anchors.radius[k]) < 1
-                    if hemmed_in or length(inside(space, center + room, 0.0) - center - room) > 1e-6 * reach:
-                        continue
-                    if time * pace < min(length(to_goal), 0.5 * sight):
-                        needed = overlap * (0.7 if under_way else 1.3) / max(time, anchors.spacing[k] / pace)
-                        sidestep += side * min(needed, pace)
-                        yielding = max(yielding, clamp(2 * needed / pace - 1, 0.0, 0.85))
+            for index in range(walk(grid, center, sight, near)):
+                other = grid.rows[near.places[index]]
+                if other == k:
+                    continue
+                offset = shortest(space, anchors.center[other] - center)
+                under_way = anchors.stage[other] == Stage.MARCHING
+                theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (
+                    PACE * anchors.max_speed[other]
+                )
+                closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
+                way, speed = unit(closing), length(closing)
+                if speed < 0.3 * pace:
+                    continue
+                left = unit(left_of(way))
+                ahead, aside = dot(offset, way), dot(offset, left)
+                front = _extent(anchors, k, way) + _extent(anchors, other, -way)
+                side = left if aside < -1e-3 * reach else -left  # head-on, both keep right
+                overlap = _extent(anchors, k, -side) + _extent(anchors, other, side) - abs(aside)
+                time = max(ahead - front, 0.0) / speed
+                sent_at_it = length(to_goal - offset) < anchors.reach[other] + reach * (not under_way)
+                level = length(offset - way * ahead - left * aside) < anchors.spacing[k]
+                if overlap <= 0 or ahead < -0.5 * front or sent_at_it or not level:
+                    continue
+                room = side * (_extent(anchors, k, side) + anchors.spacing[k])
+                hemmed_in = free_run(solids, center, room, anchors.radius[k]) < 1
+                if hemmed_in or length(inside(space, center + room, 0.0) - center - room) > 1e-6 * reach:
+                    continue
+                if time * pace < min(length(to_goal), 0.5 * sight):
+                    needed = overlap * (0.7 if under_way else 1.3) / max(time, anchors.spacing[k] / pace)
+                    sidestep += side * min(needed, pace)
+                    yielding = max(yielding, clamp(2 * needed / pace - 1, 0.0, 0.85))
         anchors.sidestep[k], anchors.yielding[k] = sidestep, yielding

@@ -2,14 +2,8 @@
 
 from typing import Any
 
-from ecsflock.components import (
-    AnchorTable,
-    BoidTable,
-    GoalTable,
-    Role,
-    SlotTable,
-    Space,
-    Store,
+from ecsflock.components import AnchorTable, BoidTable, GoalTable, Role, SlotTable, Store
+from ecsflock.engine.compiled import (
     Vector,
     direction,
     dot,
@@ -17,15 +11,14 @@ from ecsflock.components import (
     greater,
     height,
     inline,
-    inside,
     kernel,
     length,
     lesser,
-    shortest,
     turned,
     unit,
     vector,
 )
+from ecsflock.engine.spatial.space import Space, inside, shortest
 
 from ..system import Phase, System
 from .on_track import Tracks, on_track, tracks_of

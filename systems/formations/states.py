@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, Flock, FlockTable, Ints, Stage, Store, kernel
+from ecsflock.components import AnchorTable, Flock, FlockTable, Stage, Store
+from ecsflock.engine.compiled import Ints, kernel
 
 from ..system import Phase, System
 from .orders import next_leg

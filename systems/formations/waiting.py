@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, BoidTable, GoalTable, Ints, Role, Store, kernel, length, shortest
+from ecsflock.components import AnchorTable, BoidTable, GoalTable, Role, Store
+from ecsflock.engine.compiled import Ints, kernel, length
+from ecsflock.engine.spatial.grid import Grid, build_grid
+from ecsflock.engine.spatial.space import shortest
+from ecsflock.engine.spatial.walk import new_walk, walk
 
-from ..grid import Grid, build_grid, find_runs, new_runs
 from ..system import Phase, System
 
 _BETWEEN_LOOKS = 0.2  # seconds
@@ -31,16 +34,17 @@ class WaitingSystem(System):
 def _wait_or_go(
     boids: BoidTable, goals: GoalTable, anchors: AnchorTable, grid: Grid, largest: float, rows: Ints
 ) -> None:
-    runs, space = new_runs(), grid.cells.space
+    near = new_walk(grid)
     for index in range(len(rows)):
-        row, taken = rows[index], False
-        slot, flock, reach = goals.point[row], boids.flock[row], _TAKEN * (boids.radius[row] + largest)
-        for run in range(find_runs(grid, slot - reach, slot + reach, runs)[0]):
-            for place in range(runs[run, 0], runs[run, 1]):
-                other = grid.rows[place]
-                if boids.solid[row] and (boids.flock[other] != flock or boids.role[other] != Role.SLOT):
-                    apart = length(shortest(space, grid.points[place] - slot))
-                    taken |= apart < _TAKEN * (boids.radius[row] + boids.radius[other])
+        row = rows[index]
+        slot = goals.point[row]
+        flock = boids.flock[row]
+        taken = False
+        for listed in range(walk(grid, slot, _TAKEN * (boids.radius[row] + largest), near)):
+            other = grid.rows[near.places[listed]]
+            if boids.solid[row] and (boids.flock[other] != flock or boids.role[other] != Role.SLOT):
+                apart = length(shortest(grid.cells.space, grid.points[near.places[listed]] - slot))
+                taken |= apart < _TAKEN * (boids.radius[row] + boids.radius[other])
         if goals.waiting[row] and not taken:
             goals.waiting[row] = goals.resting[row] = goals.at_home[row] = False
         elif taken and (goals.remaining[row] < _NEAR * anchors.spacing[flock] or goals.stalled[row] > _PATIENCE_FAR):

@@ -7,7 +7,7 @@ import pytest
 from helpers import Heard, formed, only_rules, play, position, settle
 
 import ecsflock as ef
-from ecsflock.components import esper_tables
+from ecsflock.engine.store import esper_tables
 
 
 @pytest.fixture(params=[0, 3000], ids=["alone", "among thousands"])

@@ -1,0 +1,1 @@
+"""What the rest stands on. It knows no flock and no rule."""

@@ -1,0 +1,1 @@
+"""Finding ways among obstacles, for a body of some radius."""

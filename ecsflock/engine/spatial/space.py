@@ -1,0 +1,79 @@
+"""The world's extent and what happens at its edges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks
+from ..compiled import Array, Vector, floored, greater, inline, lesser, rounded
+
+EDGES = ("contain", "wrap", "open")
+
+
+class Space(NamedTuple):
+    size: Vector  # zeros when unbounded
+    period: Vector  # the size if edges wrap and zeros if not, so that wrapping needs no branch
+    per_period: Vector
+    wraps: bool
+    contains: bool
+
+    @classmethod
+    def of(cls, size: checks.VectorLike | None, edges: str | None) -> "Space":
+        sides = (0.0, 0.0) if size is None else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
+        edges = checks.one_of(edges or ("open" if size is None else "contain"), EDGES, "edges")
+        if size is None and edges != "open":
+            raise ValueError(f"edges={edges!r} needs a size, such as size=(1280, 720)")
+        if edges == "wrap":
+            return cls(sides, sides, tuple(1 / side for side in sides), True, False)
+        zeros = (0.0,) * len(sides)
+        return cls(sides, zeros, zeros, False, edges == "contain")
+
+    @property
+    def dims(self) -> int:
+        return len(self.size)
+
+    @property
+    def edges(self) -> str:
+        return "wrap" if self.wraps else "contain" if self.contains else "open"
+
+    def shortest(self, offsets: Array) -> Array:
+        """Each offset taken the short way, across a wrapped edge if that is nearer."""
+        return offsets - np.rint(offsets * self.per_period) * self.period if self.wraps else offsets
+
+    def wrapped(self, points: Array) -> Array:
+        if not self.wraps:
+            return points
+        return np.asarray(points % self.period % self.period)  # twice, as -1e-20 % side is side
+
+    def tree(self, points: Array) -> Any:
+        """A SciPy k-d tree of the points that measures across wrapped edges."""
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self.wrapped(points), boxsize=self.size if self.wraps else None, balanced_tree=False)
+
+    def middle(self, points: Array) -> Array:
+        """The mean of some points, which may straddle a wrapped edge."""
+        if not self.wraps:
+            return np.asarray(points.mean(axis=0))
+        angles = points * self.per_period * (2 * np.pi)
+        rough = np.arctan2(np.sin(angles).sum(axis=0), np.cos(angles).sum(axis=0)) / (2 * np.pi) * self.period
+        return self.wrapped(rough + self.shortest(points - rough).mean(axis=0))
+
+
+@inline
+def shortest(space: Space, offset: Vector) -> Vector:
+    return offset - rounded(offset * space.per_period) * space.period
+
+
+@inline
+def wrapped(space: Space, point: Vector) -> Vector:
+    return point - floored(point * space.per_period) * space.period
+
+
+@inline
+def inside(space: Space, point: Vector, margin: Any) -> Vector:
+    """The nearest point that is `margin` within containing edges."""
+    if not space.contains:
+        return point
+    inset = lesser(space.size * 0.5, margin)
+    return lesser(greater(point, inset), space.size - inset)

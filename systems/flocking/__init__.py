@@ -1,0 +1,1 @@
+"""Flocking: one pass over neighbors, and the rules that read its sums."""

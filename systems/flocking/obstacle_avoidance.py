@@ -1,0 +1,50 @@
+"""Obstacle avoidance: look ahead, and steer past the edge of whatever is there."""
+
+import math
+
+from ecsflock.components import BoidTable, Role
+from ecsflock.engine.compiled import HEAVY, Array, Vectors32, dot, filled, left_of, length, parallel, unit
+from ecsflock.engine.spatial.capsules import CapsuleIndex, clearance, free_run
+
+from ..behavior import Behavior
+from ..boids import Boids
+from ..survey import ground_of
+
+_WHISKERS, _BETWEEN_WHISKERS = 7, math.radians(22)
+_STRENGTH = 4.0  # of max_accel: at close range it must outvote the flock
+
+
+class ObstacleAvoidance(Behavior):
+    name = "obstacles"
+
+    def steer(self, boids: Boids) -> Array | None:
+        ground, census = ground_of(self.store), self.store.census
+        if not (ground and ground.has_solids and (census.free or boids.dims == 3)):
+            return None
+        _steer_past(boids.columns, ground.solid, boids.scratch, range(len(boids)))
+        return boids.scratch
+
+
+@parallel(HEAVY)
+def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: range) -> None:
+    for row in rows:
+        here, velocity, radius = boids.position[row], boids.velocity[row], boids.radius[row]
+        out[row] = filled(here, 0.0)
+        if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):
+            continue  # in the plane, guided boids have routes
+        heading, speed = unit(velocity), length(velocity)
+        sight = 3 * speed * speed / boids.max_accel[row] + 4 * radius
+        share = free_run(solids, here, heading * sight, 2 * radius)
+        if share == 1:
+            continue
+        normal = clearance(solids, here + heading * (sight * share))[1]
+        aside = normal - heading * dot(normal, heading)
+        aside = unit(aside if dot(aside, aside) > 1e-6 else left_of(heading))
+        way = normal
+        for whisker in range(2, 2 * _WHISKERS + 2):  # ever wider, first to the side that the surface slopes to
+            angle = _BETWEEN_WHISKERS * (whisker // 2) * (1 - 2 * (whisker % 2))
+            trial = heading * math.cos(angle) + aside * math.sin(angle)
+            if free_run(solids, here, trial * sight, 2 * radius) == 1:
+                way = trial
+                break
+        out[row] = unit(way - heading) * (boids.max_accel[row] * (0.3 + _STRENGTH * (1 - share) ** 2))

@@ -1,1 +1,0 @@
-"""Solid ground: bodies that keep apart, obstacles that hold, and routes round them."""

@@ -1,0 +1,1 @@
+"""Guidance: taking one boid to its goal, round what is in the way, and stopping it there."""

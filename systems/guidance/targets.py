@@ -1,0 +1,74 @@
+"""Boids that have a Target of their own."""
+
+import esper
+import numpy as np
+
+from ecsflock.components import BoidTable, GoalTable, Outcome, Role, Store, Target, TargetTable
+from ecsflock.engine.compiled import MEDIUM, Flags, Ints32, braking_speed, filled, kernel, length, parallel, unit
+from ecsflock.engine.spatial.space import Space, inside, shortest
+
+from ..system import Phase, System
+
+
+class TargetSystem(System):
+    phase = Phase.PLAN
+
+    def run(self, store: Store) -> None:
+        if not store.census.targets:
+            return
+        boids, targets = store.boids, store.table(TargetTable)
+        strangers = np.zeros(len(boids), bool)
+        if _track_boids(boids, targets, store.rows_by_key, strangers):
+            _track_others(store, targets, np.flatnonzero(strangers))
+        goals = store.table(GoalTable)
+        _head_for_targets(boids, targets, goals, store.space, store.rows_by_key, store.clock.dt, range(len(boids)))
+
+
+@kernel
+def _track_boids(boids: BoidTable, targets: TargetTable, row_of: Ints32, strangers: Flags) -> int:
+    """Look up the targets that are boids. Marks and counts those that are other entities, or gone."""
+    count = 0
+    for row in range(len(boids)):
+        if targets.entity[row]:
+            prey = row_of[targets.key[row]]
+            if prey < len(boids) and boids.entity[prey] == targets.entity[row]:
+                targets.point[row] = boids.position[prey]
+            else:
+                strangers[row], count = True, count + 1
+    return count
+
+
+def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
+    order = np.argsort(targets.entity[rows], kind="stable")
+    entities, starts = np.unique(targets.entity[rows[order]], return_index=True)
+    for entity, chasers in zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True):
+        if found := store.locate(entity):
+            targets.point[chasers], targets.key[chasers] = found[0], store.key_of.get(entity, 0)
+            continue
+        for chaser in store.boids.entity[chasers].tolist():
+            if esper.entity_exists(chaser) and esper.has_component(chaser, Target):
+                esper.remove_component(chaser, Target)
+                store.events.append(("target_lost", chaser))
+        targets.announced[chasers] = Outcome.ARRIVED  # so that stopping now is not announced
+
+
+@parallel(MEDIUM)
+def _head_for_targets(
+    boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, row_of: Ints32, dt: float, rows: range
+) -> None:
+    for row in rows:
+        if boids.role[row] != Role.TARGET:
+            continue
+        stop_within, point = targets.stop_within[row], inside(space, targets.point[row], 0.0)
+        if targets.entity[row] and boids.solid[row]:
+            prey = row_of[targets.key[row]]
+            if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[prey]:
+                stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
+        way = shortest(space, point - boids.position[row])
+        remaining = max(length(way) - 0.999 * stop_within, 0.0)  # a little inside, so that "within" is true
+        speed, braking = float(boids.max_speed[row]), 0.5 * boids.max_accel[row]
+        if remaining * braking < speed * (speed + braking * dt):
+            speed = min(speed, braking_speed(remaining, braking, dt))
+        goals.point[row], goals.remaining[row], goals.moving[row] = point, remaining, False
+        goals.carry[row] = unit(way) * (0.0 if goals.resting[row] else speed)
+        goals.pull[row] = goals.facing[row] = filled(way, 0.0)

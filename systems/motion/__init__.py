@@ -1,0 +1,1 @@
+"""Motion: from the steering that was asked for to what a solid body can do."""

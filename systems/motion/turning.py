@@ -1,0 +1,47 @@
+"""Which way each boid faces."""
+
+import math
+
+import numpy as np
+
+from ecsflock.components import BoidTable, GoalTable, Role, Store
+from ecsflock.engine.compiled import LIGHT, TINY, dot, either, left_of, length, parallel, single, unit
+
+from ..system import Phase, System
+
+_TURN_RATE = 9.0  # radians a second
+
+
+class TurningSystem(System):
+    """A free boid faces the way it moves. A guided one turns smoothly, to its slot's facing once there."""
+
+    phase = Phase.MOVE
+
+    def run(self, store: Store) -> None:
+        census = store.census
+        if census.free or census.fixed:
+            _face_velocity(store.boids, range(len(store.boids)))
+        if census.slots or census.targets:
+            _turn(store.boids, store.table(GoalTable), _TURN_RATE * store.clock.dt, range(len(store.boids)))
+
+
+@parallel(LIGHT)
+def _face_velocity(boids: BoidTable, rows: range) -> None:
+    for row in rows:
+        velocity, before = single(boids.velocity[row]), boids.heading[row]
+        speed = length(velocity)
+        after = velocity * (np.float32(1) / (speed + TINY))
+        boids.heading[row] = either((speed > np.float32(1e-12)) & (boids.role[row] < Role.SLOT), after, before)
+
+
+@parallel(LIGHT // 4)
+def _turn(boids: BoidTable, goals: GoalTable, most: float, rows: range) -> None:
+    cos, sin = np.float32(math.cos(most)), np.float32(math.sin(most))
+    for row in rows:
+        heading, facing, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])
+        told, moving = dot(facing, facing) > 0, length(velocity) >= np.float32(0.05) * boids.max_speed[row]
+        wanted = either(told, facing, unit(velocity))
+        aside = wanted - heading * dot(heading, wanted)
+        aside = either(dot(aside, aside) > np.float32(1e-10), aside, left_of(heading))
+        after = either(dot(heading, wanted) < cos, unit(heading * cos + unit(aside) * sin), wanted)
+        boids.heading[row] = either((told | moving) & (boids.role[row] >= Role.SLOT), after, heading)
