@@ -1,15 +1,22 @@
 """What a game puts on an entity."""
 
-from . import data
-from .census import typical
-from .data import Data, DataTable
-from .extras import Body, Kinematic, Target, point_or_entity
-from .flock import Flock, FlockState, Leg, Plan
+from .body import Body, Kinematic
+from .data import Data
+from .flock import Command, Flock, FlockState, Leg
 from .membership import FlockMember, FormationSlot
-from .mirror import Mirror
-from .motion import Heading, Position, Velocity, headings_of
-from .obstacles import OBSTACLES, Circle, Obstacle, Polygon, TileMap, Wall, runs
-from .settings import SETTINGS, TURNS, USUAL_RADIUS, checked
+from .motion import Heading, Position, Velocity
+from .obstacles import OBSTACLES, Circle, Obstacle, Polygon, TileMap, Wall, check_obstacle, runs
+from .settings import (
+    ACCEL_PER_SPEED,
+    PERCEPTION_PER_RADIUS,
+    SEPARATION_PER_RADIUS,
+    SETTINGS,
+    TURNS,
+    USUAL_RADIUS,
+    FlockSettings,
+    checked,
+    only_given,
+)
 from .shapes import (
     SHAPES,
     SPACING_PER_RADIUS,
@@ -28,97 +35,53 @@ from .shapes import (
     Wedge,
     lay_out,
 )
-from .store import MOST_BOIDS, Store
-from .tables import (
-    AnchorTable,
-    BankTable,
-    BodyTable,
-    BoidTable,
-    ClearedTable,
-    Detour,
-    DetourTable,
-    FlockTable,
-    GoalTable,
-    Outcome,
-    Request,
-    Role,
-    Sensed,
-    SlotTable,
-    Stage,
-    SteeringTable,
-    TargetTable,
-    TrailTable,
-    Turn,
-    WanderTable,
-)
+from .target import Target
 
 __all__ = [
-    "MOST_BOIDS",
+    "ACCEL_PER_SPEED",
     "OBSTACLES",
+    "PERCEPTION_PER_RADIUS",
+    "SEPARATION_PER_RADIUS",
     "SETTINGS",
     "SHAPES",
     "SPACING_PER_RADIUS",
     "TURNS",
     "USUAL_RADIUS",
     "Along",
-    "AnchorTable",
-    "BankTable",
     "Body",
-    "BodyTable",
-    "BoidTable",
     "Circle",
-    "ClearedTable",
     "Column",
+    "Command",
     "Data",
-    "DataTable",
-    "Detour",
-    "DetourTable",
     "Diamond",
     "Echelon",
     "Flock",
     "FlockMember",
+    "FlockSettings",
     "FlockState",
-    "FlockTable",
     "FormationSlot",
-    "GoalTable",
     "Heading",
     "HollowSquare",
     "Huddle",
     "Kinematic",
     "Leg",
     "Line",
-    "Mirror",
     "Obstacle",
-    "Outcome",
-    "Plan",
     "Polygon",
     "Position",
-    "Request",
     "Ring",
-    "Role",
-    "Sensed",
     "Shape",
-    "SlotTable",
     "Slots",
     "Square",
-    "Stage",
-    "SteeringTable",
-    "Store",
     "Target",
-    "TargetTable",
     "TileMap",
-    "TrailTable",
-    "Turn",
     "Vee",
     "Velocity",
     "Wall",
-    "WanderTable",
     "Wedge",
+    "check_obstacle",
     "checked",
-    "data",
-    "headings_of",
     "lay_out",
-    "point_or_entity",
+    "only_given",
     "runs",
-    "typical",
 ]

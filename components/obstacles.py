@@ -4,39 +4,54 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute, HasAttributes
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.store.esper_tables import Log, Watchable
 
 MOST_TILES = 2048 * 2048
 
 
-class Obstacle:
-    edits: ClassVar[list[int]] = [0]  # counts changes to any obstacle, so that no step has to look at each
-    _checks: ClassVar[dict[str, Any]]
-    revision = 0
+class Obstacle(HasAttributes, Watchable):
+    """The base of Circle, Wall, Polygon and TileMap."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        check = self._checks[checks.one_of(name, self._checks, f"attribute of {type(self).__name__}")]
-        value = check(value, f"{type(self).__name__}.{name}")
-        self.edits[0] += 1
-        vars(self).update({name: value, "revision": self.edits[0]})
+    if not TYPE_CHECKING:  # or a type checker would allow any name
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if type(self) in OBSTACLES.values():  # a game's subclass may keep what it likes
+                checks.one_of(name, self._attributes, f"attribute of {type(self).__name__}")
+            super().__setattr__(name, value)
+
+    def _set(self, attribute: Attribute[Any, Any], value: Any) -> None:
+        for entity, log in self._listeners.values():
+            log[entity] = None
         for derived in ("capsules", "outline"):
             vars(self).pop(derived, None)
+        super()._set(attribute, value)
+
+    @cached_property
+    def _listeners(self) -> dict[Any, tuple[int, Log]]:
+        """Each simulation that has it notes a change in its log, so that no step has to look at every obstacle."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_listeners"}
 
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that would make it again."""
-        return {name: getattr(self, name) for name in self._checks}
+        return {name: getattr(self, name) for name in self._attributes}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.settings.items())})"[:200]
 
     @property
     def dims(self) -> int:
+        """2 or 3."""
         return 2
 
     @cached_property
@@ -48,8 +63,9 @@ class Obstacle:
         raise NotImplementedError
 
     def move(self, offset: checks.VectorLike) -> None:
+        """Shift it by so many world units."""
         shift = checks.point(offset, "offset", self.dims)
-        for name in self._checks.keys() & {"center", "a", "b", "points", "origin"}:
+        for name in self._attributes.keys() & {"center", "a", "b", "points", "origin"}:
             setattr(self, name, np.add(getattr(self, name), shift))
 
 
@@ -60,14 +76,17 @@ def _flat_point(value: Any, name: str) -> checks.Point:
 class Circle(Obstacle):
     """A disc or, with three numbers for its center, a sphere."""
 
-    _checks: ClassVar = {"center": checks.point, "radius": checks.positive}
-    center: Any
+    center = Attribute[checks.Point, checks.VectorLike](checks.point)
+    """In world units."""
+    radius = Attribute[float, float](checks.positive)
+    """In world units."""
 
     def __init__(self, center: checks.VectorLike, radius: float) -> None:
         self.center, self.radius = center, radius
 
     @property
     def dims(self) -> int:
+        """2 for a disc, and 3 for a sphere."""
         return len(self.center)
 
     def _capsules(self) -> Array:
@@ -77,9 +96,12 @@ class Circle(Obstacle):
 class Wall(Obstacle):
     """A line segment, solid from both sides."""
 
-    _checks: ClassVar = {"a": _flat_point, "b": _flat_point, "thickness": checks.not_negative}
-    a: Any
-    b: Any
+    a = Attribute[checks.Point, checks.VectorLike](_flat_point)
+    """One end, in world units."""
+    b = Attribute[checks.Point, checks.VectorLike](_flat_point)
+    """The other end, in world units."""
+    thickness = Attribute[float, float](checks.not_negative)
+    """In world units; 0 by default, which still holds."""
 
     def __init__(self, a: checks.VectorLike, b: checks.VectorLike, thickness: float = 0.0) -> None:
         self.a, self.b, self.thickness = a, b, thickness
@@ -104,8 +126,8 @@ def _outline(value: Any, name: str) -> Array:
 class Polygon(Obstacle):
     """A solid area, convex or not."""
 
-    _checks: ClassVar = {"points": _outline}
-    points: Any
+    points = Attribute[Array, Iterable[checks.VectorLike]](_outline)
+    """Its corners in order round the edge, in world units."""
 
     def __init__(self, points: Iterable[checks.VectorLike]) -> None:
         self.points = points
@@ -141,9 +163,12 @@ def _tiles(value: Any, name: str) -> Array:
 class TileMap(Obstacle):
     """Square tiles. `blocked[row][column]` has its low corner at `origin + (column, row) * tile_size`."""
 
-    _checks: ClassVar = {"blocked": _tiles, "tile_size": checks.positive, "origin": _flat_point}
-    blocked: Any
-    origin: Any
+    blocked = Attribute[Array, Any](_tiles)
+    """Rows of truth values, or of text such as "#..#". Row 0 has the lowest y."""
+    tile_size = Attribute[float, float](checks.positive)
+    """The side of a tile, in world units."""
+    origin = Attribute[checks.Point, checks.VectorLike](_flat_point)
+    """The low corner of the map, in world units; (0, 0) by default."""
 
     def __init__(self, blocked: Any, tile_size: float, origin: checks.VectorLike = (0, 0)) -> None:
         self.blocked, self.tile_size, self.origin = blocked, tile_size, origin
@@ -166,7 +191,7 @@ class TileMap(Obstacle):
     def covers(self, points: Array) -> Array:
         """Which points are on a blocked tile."""
         cells = np.floor((points - self.origin) / self.tile_size)
-        on_map = ((cells >= 0) & (cells < self.blocked.shape[::-1])).all(axis=1)
+        on_map: Any = ((cells >= 0) & (cells < self.blocked.shape[::-1])).all(axis=1)
         column, row = cells[on_map].astype(int).T
         on_map[on_map] = self.blocked[row, column]
         return np.asarray(on_map)
@@ -179,3 +204,12 @@ def runs(marked: Array) -> tuple[Array, Array, Array]:
 
 
 OBSTACLES: dict[str, type[Obstacle]] = {"circle": Circle, "wall": Wall, "polygon": Polygon, "tile_map": TileMap}
+
+
+def check_obstacle(shape: Any, dims: int) -> None:
+    if not isinstance(shape, tuple(OBSTACLES.values())):
+        raise TypeError(f"an obstacle is a Circle, a Wall, a Polygon or a TileMap, not {shape!r}")
+    assert isinstance(shape, Obstacle)
+    if shape.dims != dims:
+        mend = "works only in the plane; use Circle((x, y, z), radius)" if dims == 3 else "is 3D; leave out z"
+        raise ValueError(f"the simulation is {dims}D, but this {type(shape).__name__} {mend}")

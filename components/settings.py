@@ -1,89 +1,109 @@
 """A flock's settings: how each is checked, and what it follows from while unset."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, Generic, TypeVar, overload
-
-import numpy as np
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute, HasAttributes, Read, Written
 
-T = TypeVar("T")
-ACCEL_PER_SPEED, PERCEPTION_PER_RADIUS, SEPARATION_PER_RADIUS = 4.0, 10.0, 4.0
+ACCEL_PER_SPEED = 4.0
+PERCEPTION_PER_RADIUS = 10.0
+SEPARATION_PER_RADIUS = 4.0
 USUAL_RADIUS = 5.0
-TURNS = ("auto", "wheel", "reform", "fixed")
-BLENDS = ("sum", "priority")
+USUAL_SPEED = 100.0
+Turning = Literal["auto", "wheel", "reform", "fixed"]
+Blending = Literal["sum", "priority"]
+TURNS = get_args(Turning)
 _PALETTE = ("#4cc9f0", "#ff6b6b", "#ffd166", "#80ed99", "#c77dff", "#ff9e4a", "#f7aef8", "#e0e1dd")
 
 
-def packed(color: Any) -> int:
-    return int(np.array(color, np.uint8).view(np.uint32)[0])
+class FlockSettings(TypedDict, total=False):
+    """The settings as keywords. `Settings` says what each means, and None leaves one unset."""
+
+    color: checks.ColorLike | None
+    radius: float | None
+    max_speed: float | None
+    max_accel: float | None
+    perception_radius: float | None
+    separation_radius: float | None
+    view_angle: float | None
+    team: str | int | None
+    frozen: bool | None
+    solid: bool | None
+    turn: Turning | None
+    keep_shape: bool | None
+    blend: Blending | None
 
 
-def unpacked(color: Any) -> tuple[int, ...]:
-    return tuple(np.array([color], np.uint32).view(np.uint8).tolist())
-
-
-class Setting(Generic[T]):
+class Setting(Attribute[Read, Written]):
     """Assigning None unsets it."""
 
-    def __init__(self, check: Callable[[Any, str], T], default: Callable[[Any], T]) -> None:
-        self.check, self.default = check, default
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    @overload
-    def __get__(self, flock: None, owner: type) -> Setting[T]: ...
-    @overload
-    def __get__(self, flock: Settings, owner: type) -> T: ...
-    def __get__(self, flock: Settings | None, owner: type) -> Any:
-        if flock is None:
-            return self
-        return flock._given[self.name] if self.name in flock._given else self.default(flock)
-
-    def __set__(self, flock: Settings, value: Any) -> None:
-        flock.configure(**{self.name: value})
+    def __init__(self, check: Callable[[Any, str], Any], default: Callable[[Any], Any]) -> None:
+        super().__init__(checks.optional(check))
+        self.default = default
 
 
-def _choice(choices: tuple[str, ...]) -> Callable[[Any, str], str]:
-    return lambda value, name: checks.one_of(value, choices, name)
+_Size = Setting[float, float | None]
+_Switch = Setting[bool, bool | None]
 
 
-_size = partial(Setting, checks.positive)
-
-
-class Settings:
+class Settings(HasAttributes):
     __slots__ = ("_given", "_index", "_name")
-    _given: dict[str, Any]
+    _given: dict[str, Any]  # replaced and never changed, so a checkpoint can hold it
     _index: int
     _name: str
 
-    color = Setting(checks.color, lambda flock: checks.color(_PALETTE[flock._index % len(_PALETTE)], "color"))
-    radius = _size(lambda flock: USUAL_RADIUS)
-    max_speed = _size(lambda flock: 100.0)
-    max_accel = _size(lambda flock: ACCEL_PER_SPEED * flock.max_speed)
-    perception_radius = _size(lambda flock: PERCEPTION_PER_RADIUS * flock.radius)
-    separation_radius = _size(lambda flock: SEPARATION_PER_RADIUS * flock.radius)
-    view_angle = Setting(checks.field_of_view, lambda flock: math.tau)
-    team = Setting(checks.team, lambda flock: flock._name)
-    frozen = Setting(checks.flag, lambda flock: False)
-    solid = Setting[bool | None](checks.flag, lambda flock: None)
-    turn = Setting(_choice(TURNS), lambda flock: "auto")
-    keep_shape = Setting(checks.flag, lambda flock: True)
-    blend = Setting(_choice(BLENDS), lambda flock: "sum")
+    color = Setting[tuple[int, int, int, int], checks.ColorLike | None](
+        checks.color, lambda flock: checks.color(_PALETTE[flock._index % len(_PALETTE)], "color")
+    )
+    """A CSS name, "#rrggbb", or 3 or 4 numbers up to 255; by default from a palette. It reads as four numbers."""
+    radius = _Size(checks.positive, lambda flock: USUAL_RADIUS)
+    """Of each member's body, in world units; 5 by default."""
+    max_speed = _Size(checks.positive, lambda flock: USUAL_SPEED)
+    """In world units a second; 100 by default."""
+    max_accel = _Size(checks.positive, lambda flock: ACCEL_PER_SPEED * flock.max_speed)
+    """In world units a second squared; 4 times `max_speed` by default."""
+    perception_radius = _Size(checks.positive, lambda flock: PERCEPTION_PER_RADIUS * flock.radius)
+    """How far members see, in world units; 10 times `radius` by default."""
+    separation_radius = _Size(checks.positive, lambda flock: SEPARATION_PER_RADIUS * flock.radius)
+    """How far members keep from teammates, in world units; 4 times `radius` by default."""
+    view_angle = _Size(checks.field_of_view, lambda flock: math.tau)
+    """The whole angle that members see, in radians; all round by default."""
+    team = Setting[str | int, str | int | None](checks.team, lambda flock: flock._name)
+    """Boids avoid other teams. A string or a number; the flock's name by default."""
+    frozen = _Switch(checks.flag, lambda flock: False)
+    """Whether members are seen but never move; False by default."""
+    solid = Setting[bool | None, bool | None](checks.flag, lambda flock: None)
+    """Whether members collide. By default None: only while they have a slot, an order or a Target, or cannot move."""
+    turn = Setting[Turning, Turning | None](checks.choice(TURNS), lambda flock: "auto")
+    """How a formation faces its goal. By default "auto": it wheels up to 120 degrees, and turns about beyond."""
+    keep_shape = _Switch(checks.flag, lambda flock: True)
+    """Whether a formation goes at the pace of its slowest member, and not its fastest; True by default."""
+    blend = Setting[Blending, Blending | None](checks.choice(get_args(Blending)), lambda flock: "sum")
+    """Whether rules are added up, which is the default, or served in order until `max_accel` is spent."""
+
+    @classmethod
+    def _label(cls, name: str) -> str:
+        return name
+
+    def _get(self, attribute: Any) -> Any:
+        return self._given[attribute.name] if attribute.name in self._given else attribute.default(self)
+
+    def _set(self, attribute: Any, value: Any) -> None:
+        self._merge({attribute.name: value})
 
     @property
     def settings(self) -> dict[str, Any]:
         """The settings that have been given; the rest follow from these."""
         return dict(self._given)
 
-    def configure(self, **settings: Any) -> None:
+    def configure(self, **settings: Unpack[FlockSettings]) -> None:
         """Change several settings at once, or none if any is refused."""
-        given = {name: value for name, value in (self._given | checked(settings)).items() if value is not None}
+        self._merge(checked(settings))
+
+    def _merge(self, changes: dict[str, Any]) -> None:
+        given = only_given(self._given | changes)
         if given != self._given:
             self._apply(given)
 
@@ -91,9 +111,14 @@ class Settings:
         raise NotImplementedError
 
 
-SETTINGS: dict[str, Setting[Any]] = {n: s for n, s in vars(Settings).items() if isinstance(s, Setting)}
+SETTINGS = Settings._attributes
 
 
 def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
     known = ((checks.one_of(name, SETTINGS, "flock setting"), value) for name, value in settings.items())
-    return {name: None if value is None else SETTINGS[name].check(value, name) for name, value in known}
+    return {name: SETTINGS[name].checked(value) for name, value in known}
+
+
+def only_given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Less those that are unset, and in one order however they were given."""
+    return {name: settings[name] for name in SETTINGS if settings.get(name) is not None}

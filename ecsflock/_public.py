@@ -47,6 +47,7 @@ from ecsflock.systems import (
 )
 
 from .measures import Measures
+from .rewinding import Checkpoint
 from .simulation import Simulation, load
 
 __all__ = [
@@ -54,6 +55,7 @@ __all__ = [
     "Behavior",
     "Body",
     "Boids",
+    "Checkpoint",
     "Circle",
     "Column",
     "Data",

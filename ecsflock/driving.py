@@ -4,9 +4,8 @@ import math
 
 import esper
 
-from ecsflock.components import Store, TrailTable
 from ecsflock.engine.store import esper_tables
-from ecsflock.systems import Pipeline
+from ecsflock.systems import Pipeline, Store, TrailTable
 
 _CALLS_BEFORE_SWEEP = 120
 
@@ -26,6 +25,7 @@ class Driver:
 
     def advance(self, elapsed: float) -> int:
         store, clock, dt = self._store, self._store.clock, self._store.clock.default_dt
+        store.check_between_steps("advance")
         clock.owed += clock.accept(elapsed, "elapsed") * clock.scale
         steps = math.floor(clock.owed / dt + 1e-6)  # sixty frames of 1/60 s must not round down to 59 steps
         clock.owed -= steps * dt

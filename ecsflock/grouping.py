@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ecsflock.components import Body, BodyTable, Flock, Store
+from ecsflock.components import Body, Flock
 from ecsflock.engine.compiled import Array
-from ecsflock.systems import Behavior, Pipeline
+from ecsflock.systems import Behavior, BodyTable, Lineup, Store
 
 
 def rows_of(store: Store, entities: Iterable[int]) -> Array:
     try:
-        return store.rows_by_key[[store.key_of[entity] for entity in entities]]
+        return store.rows.of(list(entities))
     except KeyError as error:
         raise ValueError(
             f"entity {error} is not a boid of this simulation; it needs a Position, a Velocity and a FlockMember"
@@ -28,17 +28,18 @@ def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
     main = flocks[sizes.argmax()]
     names = (f"group {number}" for number in itertools.count(1))
     name = next(n for n in names if n not in store.roster) if name is None else str(name)
-    flock = Flock(store, name, main.settings | {"color": main.color, "team": main.team})
-    flock.enroll()
-    flock.plan.temporary = True
-    for rule, original in main.rules.items():
-        flock.rules[rule].weight, flock.rules[rule].enabled = original.weight, original.enabled
-    for system in store.shared[Pipeline].systems():
-        if isinstance(system, Behavior) and main in system.chosen_flocks:
-            system.flocks = [*(each for each in system.chosen_flocks if each.index >= 0), flock]
-    for number, source in enumerate(flocks):
-        _keep_bodies(store, rows[source_of == number], source, flock)
-    store.enlist(rows, flock, store.boids.rank[rows])
+    flock = store.roster.new_flock(name, main.settings | {"color": main.color, "team": main.team})
+    flock._temporary = True
+    store.roster.check_name(flock)
+    with store.changing:
+        store.roster.enroll(flock)
+        store.rules.enroll(flock.index, store.rules.tuned[main.index])
+        for system in store.state(Lineup).pipeline.systems():
+            if isinstance(system, Behavior) and main in system.chosen_flocks:
+                system.flocks = [*(each for each in system.chosen_flocks if each.index >= 0), flock]
+        for number, source in enumerate(flocks):
+            _keep_bodies(store, rows[source_of == number], source, flock)
+        store.roster.enlist(rows, np.full(len(rows), flock.index), store.boids.rank[rows])
     return flock
 
 
@@ -57,4 +58,5 @@ def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None
         )
         getattr(bodies, trait)[unset] = value
         bodies.has_color[unset] |= trait == "color"
-    store.binder.give(Body, rows)
+    bodies.present[rows] = True
+    store.binder.bindings[Body].give(rows)

@@ -71,7 +71,7 @@ def play(
 
     def hear(event: str, subject: Flock | int) -> None:
         if not isinstance(subject, Flock):  # a boid's entity, or a flock's
-            member = esper.try_component(subject, FlockMember)
+            member = esper_tables.component_of(subject, FlockMember)
             subject = member.flock if member else esper.component_for_entity(subject, Flock)
         events[round(sim.time, 6), event, subject.name] += 1
 

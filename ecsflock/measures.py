@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsflock.components import Flock
 from ecsflock.engine.compiled import workers_for
-from ecsflock.systems import pairs_within
+from ecsflock.systems import pairs_within, store_of
 
 
 class Measures:
@@ -15,8 +15,8 @@ class Measures:
     def __init__(self, flock: Flock) -> None:
         if not isinstance(flock, Flock):
             raise TypeError(f"Measures takes a flock, not {flock!r}")
-        self._flock, self._store, self._positions = flock, flock.store, flock.positions
-        self._headings = self._store.boids.heading[self._store.members(flock.index)].astype(float)
+        self._flock, self._store, self._positions = flock, store_of(flock), flock.positions
+        self._headings = self._store.boids.heading[self._store.roster.members(flock.index)].astype(float)
 
     @cached_property
     def polarization(self) -> float:

@@ -1,7 +1,7 @@
 """The models: each is a list of systems, and the settings that its flocks start with."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ecsflock import systems as s
 from ecsflock.systems import Phase, System, classroom, reynolds, woodcock
@@ -13,6 +13,8 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         # sync
         s.SyncSystem(),
         s.SurveySystem(),
+        s.EvictionSystem(),
+        s.TrailSystem(),
         # plan
         s.AssignmentSystem(),
         s.OrderSystem(),
@@ -32,6 +34,7 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         # move
         s.BlendSystem(),
         s.ArrivalSystem(),
+        s.SettlingSystem(),
         *(move or _move()),
         s.TurningSystem(),
         s.BankingSystem(),
@@ -76,12 +79,15 @@ def _classroom() -> list[System]:
     return _pipeline(classroom.FlyToTheMiddle(), classroom.AvoidCollisions(), classroom.MatchSpeed(), s.SlotCohesion())
 
 
+ModelName = Literal["formation", "reynolds", "woodcock", "classroom"]
+
+
 class Model(NamedTuple):
     systems: Callable[[], list[System]]
     settings: Mapping[str, Any]
 
 
-MODELS = {
+MODELS: dict[ModelName, Model] = {
     "formation": Model(_formation, {}),
     "reynolds": Model(_reynolds, {"blend": "priority"}),
     "woodcock": Model(_woodcock, {"radius": 0.8, "max_speed": 60, "max_accel": 360}),

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ecsflock.components import Flock, Store
+from ecsflock.components import Flock
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
-from ecsflock.systems import Boids
+from ecsflock.systems import Boids, Store
 
 
 def _candidates(store: Store, flock: Flock | None) -> tuple[Array, Array]:
     boids = store.boids
     if flock is None:
         return boids.entity, boids.position
-    rows = store.members(flock.index)
+    rows = store.roster.members(flock.index)
     return boids.entity[rows], boids.position.take(rows, axis=0)
 
 
@@ -52,3 +52,8 @@ def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> 
     near, boids = Boids(store).neighbors(reach, k=1, among="enemies"), store.boids
     asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
     return dict(sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True)))
+
+
+def entity_of(store: Store, boid_id: int) -> int | None:
+    rows = np.flatnonzero(store.boids.id == checks.whole(boid_id, "id", most=int(checks.LARGEST)))
+    return int(store.boids.entity[rows[0]]) if len(rows) else None

@@ -1,25 +1,27 @@
 """The Simulation: the one object that a game holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
 import esper
 import numpy as np
 
-from ecsflock.components import Flock, Mirror, Obstacle, Position, Store, checked
+from ecsflock.components import Flock, FlockSettings, Obstacle, Position, Shape, check_obstacle, checked, only_given
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import compile_kernels
+from ecsflock.engine.compiled import Array, compile_kernels
 from ecsflock.engine.files import write_whole
-from ecsflock.engine.spatial.space import Space
+from ecsflock.engine.spatial.space import Edges, Space
 from ecsflock.engine.store import esper_tables
 from ecsflock.engine.store.clock import LONGEST_STEP, MOST_TIME_SCALE
-from ecsflock.systems import Behavior, Boids, Pipeline, SyncSystem, check_obstacle, drawn_positions, obstacles_in_world
+from ecsflock.systems import Behavior, Boids, Lineup, Mirror, Obstacles, Store, SyncSystem, drawn_positions, new_store
 
-from . import grouping, queries, spawning
+from . import grouping, queries, rewinding, spawning
 from .driving import Driver
-from .models import MODELS
+from .models import MODELS, ModelName
+from .rewinding import Checkpoint
 
 P = TypeVar("P", bound=esper.Processor)
 
@@ -27,17 +29,18 @@ P = TypeVar("P", bound=esper.Processor)
 class Simulation:
     """Flocks in an esper world. Making one adds its systems to that world.
 
-    `size` of two or three numbers is a 2D or 3D box from the origin; without one the plane is unbounded.
-    `edges` is "contain", "wrap" or "open". With `auto=False`, `esper.process` passes the systems by,
-    and the game calls `step` or `advance`.
+    `size` of two or three numbers is a 2D or 3D box from the origin, in world units; by default the plane is unbounded.
+    `edges` is "contain", the default with a size, "wrap" or "open". `seed` is 0, and `model` "formation", by default.
+    `world` is esper's current one by default. With `auto=False`, `esper.process` passes the systems by, and the game
+    calls `step` or `advance`.
     """
 
     def __init__(
         self,
         size: checks.VectorLike | None = None,
-        edges: str | None = None,
+        edges: Edges | None = None,
         seed: int = 0,
-        model: str | None = None,
+        model: ModelName | None = None,
         world: str | None = None,
         auto: bool = True,
     ) -> None:
@@ -54,9 +57,9 @@ class Simulation:
                     f"the esper world {self._world!r} has a simulation already; close() it, or pass another world="
                 )
             compile_kernels(space.dims)
-            self._store = store = Store(space, self._world, int(seed))
+            self._store = store = new_store(space, self._world, int(seed))
             store.clock.auto = auto
-            self._pipeline = store.shared[Pipeline] = Pipeline(store)
+            self._pipeline = store.state(Lineup).pipeline
             self._driver = Driver(store, self._pipeline)
             for system in MODELS[self._model].systems():
                 self._pipeline.add(system)
@@ -84,6 +87,7 @@ class Simulation:
         with esper_tables.in_world(self._world):
             spawning.delete_everything(self._store)
             self._pipeline.clear()
+            self._store.watcher.close()
         self._store.closed = True
 
     @property
@@ -101,6 +105,7 @@ class Simulation:
 
     @property
     def size(self) -> checks.Point | None:
+        """The world's sides in world units, or None if it is unbounded. It can be set."""
         return self._store.space.size if any(self._store.space.size) else None
 
     @size.setter
@@ -108,26 +113,31 @@ class Simulation:
         store = self._open
         store.space = Space.of(checks.point(size, "size", self.dims), self.edges)
         for flock in store.roster.values():
-            store.roster.unsettle(flock.index)
+            store.roster.commander.unsettle(flock.index)
 
     @property
-    def edges(self) -> str:
+    def edges(self) -> Edges:
+        """One of "contain", "wrap" or "open"."""
         return self._store.space.edges
 
     @property
     def dims(self) -> int:
+        """2 or 3."""
         return self._store.dims
 
     @property
-    def model(self) -> str:
+    def model(self) -> ModelName:
+        """The name of its set of flocking rules."""
         return self._model
 
     @property
     def world(self) -> str:
+        """The name of the esper world that it lives in."""
         return self._world
 
     @property
     def seed(self) -> int:
+        """What `rng` began from; 0 by default."""
         return self._store.seed
 
     @property
@@ -139,6 +149,7 @@ class Simulation:
 
     @property
     def flocks(self) -> Mapping[str, Flock]:
+        """By name, oldest first."""
         self._store.sync()
         return self._store.roster
 
@@ -147,21 +158,20 @@ class Simulation:
         """Every boid as arrays, as a behavior sees them."""
         return Boids(self._open)
 
-    def add_flock(self, name: str, **settings: Any) -> Flock:
+    def add_flock(self, name: str, formation: Shape | None = None, **settings: Unpack[FlockSettings]) -> Flock:
+        """Make an empty flock, with no formation by default. `Flock` gives each setting's unit and default."""
         if not isinstance(name, str) or not name:
             raise TypeError(f"a flock's name must be a string that is not empty, not {name!r}")
-        store, formation = self._open, settings.pop("formation", None)
-        given = {key: value for key, value in checked(settings).items() if value is not None}
-        flock = Flock(store, name, checked(MODELS[self._model].settings) | given)
+        given = checked(MODELS[self._model].settings) | only_given(checked(settings))
+        flock = self._open.roster.new_flock(name, given)
         flock.formation = formation  # checks the shape, and then enrolls the flock
         return flock
 
     def remove_flock(self, flock: Flock | str) -> None:
         """Delete a flock and its members."""
         flock = self._own(flock)
-        self._between_steps("remove_flock")
-        with esper_tables.in_world(self._world):
-            self._store.binder.remove_flock(flock)
+        self._store.check_between_steps("remove_flock")
+        self._store.roster.remove(flock)
 
     def _own(self, flock: Flock | str) -> Flock:
         store = self._open
@@ -169,12 +179,8 @@ class Simulation:
             return store.roster[flock]
         if not isinstance(flock, Flock) or flock.store is not store:
             raise ValueError(f"{flock!r} is not a flock of this simulation; make one with add_flock")
-        flock.enroll()
+        flock._enroll()
         return flock
-
-    def _between_steps(self, call: str) -> None:
-        if self._store.stepping:
-            raise RuntimeError(f"{call} cannot run inside a step; call it from an event handler or a later processor")
 
     def spawn(
         self,
@@ -190,7 +196,8 @@ class Simulation:
         """Make boids, and return their entities.
 
         They are scattered, round `at` if given; or start in their slots, if the flock has a formation
-        and `at` is given; or are placed at `positions`.
+        and `at` is given; or are placed at `positions`. Points are in world units, and `velocities` in those a second.
+        `facing` is in radians; by default a formation faces +x, and free boids every way. `rank` is 0 by default.
         """
         with esper_tables.in_world(self._world):
             return spawning.spawn(self._own(flock), count, at, facing, positions, velocities, rank)
@@ -208,17 +215,23 @@ class Simulation:
 
     @property
     def obstacles(self) -> dict[int, Obstacle]:
-        """By entity."""
+        """By entity. Of an entity that has several, this shows the first."""
+        return {entity: placed[0].obstacle for entity, placed in self._obstacles().by_entity.items()}
+
+    def _obstacles(self) -> Obstacles:
+        self._store.sync(admit=False)
         with esper_tables.in_world(self._world):
-            return obstacles_in_world()
+            self._store.obstacles.refresh()
+        return self._store.obstacles
 
     def mirror(self, component: type) -> None:
         """Keep a game's own x/y component in step with Position, both ways. The game's write wins."""
         if not isinstance(component, type) or component is Position:
             raise TypeError(f"mirror takes the class of the game's own position component, not {component!r}")
-        self._store.mirrors.setdefault(component, Mirror(self._open, component))
-        with esper_tables.in_world(self._world):
-            esper.clear_cache()
+        store = self._open
+        if component not in store.mirrors:
+            with esper_tables.in_world(self._world):
+                store.mirrors[component] = Mirror(store, store.boids, component)
 
     # Systems
 
@@ -245,10 +258,11 @@ class Simulation:
             raise TypeError(f"only a Behavior can be limited by flocks or having; {type(system).__name__} is not one")
         priority = None if priority is None else checks.whole(priority, "priority", -(2**31))
         with esper_tables.in_world(self._world):
-            self._pipeline.add(system, priority, **options)
+            self._store.state(Lineup).add(system, priority, **options)
         return system
 
     def remove(self, system: esper.Processor) -> None:
+        """Take out a system. A behavior's weights are kept, in case it comes back."""
         with esper_tables.in_world(self._world):
             self._pipeline.remove(system)
 
@@ -271,6 +285,7 @@ class Simulation:
 
     @property
     def forces(self) -> dict[str, checks.Point]:
+        """Each rule's acceleration on the watched boid in the last step, in world units a second squared."""
         return dict(self._store.forces)
 
     # Time
@@ -282,7 +297,7 @@ class Simulation:
 
     @property
     def dt(self) -> float:
-        """The step that `advance` takes, and that `esper.process` and `step` take when given none."""
+        """Seconds in a step of `advance`, and of `step` or `esper.process` when given none. 1/60 by default."""
         return self._store.clock.default_dt
 
     @dt.setter
@@ -293,7 +308,7 @@ class Simulation:
 
     @property
     def time_scale(self) -> float:
-        """0 pauses, and 8 takes eight times as many steps."""
+        """1 by default. 0 pauses, and 8 takes eight times as many steps."""
         return self._store.clock.scale
 
     @time_scale.setter
@@ -303,24 +318,24 @@ class Simulation:
         self._store.clock.scale = float(scale)
 
     def step(self, dt: float | None = None) -> None:
-        """Run the simulation's systems once, and none of the game's processors."""
+        """Take one step of `dt` seconds, by default `sim.dt`. None of the game's own processors run."""
         self._check_open()
         self._driver.step(dt)
 
     def advance(self, elapsed: float) -> int:
-        """Take as many steps of `dt` as are due, and then render once. Returns the number of steps."""
+        """Take the steps of `dt` that are due after so many seconds, and render once. Returns how many."""
         self._check_open()
         return self._driver.advance(elapsed)
 
-    def drawn_positions(self, entities: Iterable[int]) -> Any:
+    def drawn_positions(self, entities: Iterable[int]) -> Array:
         """Where to draw these boids: after `advance`, between their last two steps."""
         store = self._open
-        return drawn_positions(store)[grouping.rows_of(store, entities)]
+        return drawn_positions(store).take(grouping.rows_of(store, entities), axis=0)
 
     # Queries for game logic
 
     def in_circle(self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None) -> list[int]:
-        """The boids whose centers are in a circle or a sphere, nearest first."""
+        """The boids whose centers are within `radius` world units of a point, nearest first."""
         return queries.in_circle(self._open, center, radius, self._maybe(flock))
 
     def in_rect(
@@ -332,11 +347,11 @@ class Simulation:
     def nearest(
         self, point: checks.VectorLike, within: float | None = None, flock: Flock | str | None = None
     ) -> int | None:
-        """The boid nearest to a point, or None."""
+        """The boid nearest to a point, or None. `within` is in world units, and unlimited by default."""
         return queries.nearest(self._open, point, within, self._maybe(flock))
 
     def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
-        """Each boid's nearest boid of another team, for those that have one."""
+        """Each boid's nearest of another team, for those with one `within` so many world units, if given."""
         return queries.nearest_enemies(self._open, within, self._maybe(flock))
 
     def _maybe(self, flock: Flock | str | None) -> Flock | None:
@@ -344,21 +359,41 @@ class Simulation:
 
     # Saving
 
+    def _whole(self, call: str) -> Store:
+        self._store.check_between_steps(call)
+        return self._open
+
+    def checksum(self) -> int:
+        """A number that stands for the whole state. It is the same on every machine that has made the same calls."""
+        return rewinding.checksum(self._whole("checksum"))
+
+    def checkpoint(self) -> Checkpoint:
+        """The whole state, in memory, for `rewind`."""
+        return rewinding.checkpoint(self._whole("checkpoint"))
+
+    def rewind(self, checkpoint: Checkpoint) -> dict[int, int]:
+        """Go back to a checkpoint, as often as need be. Boids that still exist keep their entities and components.
+
+        Returns `{entity at the checkpoint: entity now}` for those that have had to be made again.
+        """
+        return rewinding.rewind(self._whole("rewind"), checkpoint)
+
+    def entity_of(self, id: int) -> int | None:
+        """The entity of the boid with this `FlockMember.id`, or None if there is no such boid now."""
+        return queries.entity_of(self._open, id)
+
     def snapshot(self) -> bytes:
         """The whole state, for a game's own save file."""
-        from .saving.capture import capture
+        from .saving.archive import pack
 
-        self._between_steps("snapshot")
-        with esper_tables.in_world(self._world):
-            return capture(self._open, self._model)
+        return pack(self._model, self.dims, rewinding.checkpoint(self._whole("snapshot")).records)
 
     def restore(self, data: bytes) -> dict[int, int]:
         """Go back to a snapshot, keeping the added systems. Returns `{old entity: new entity}`."""
-        from .saving.applying import restore
-        from .saving.checking import Save
+        from .saving.loading import Save
 
-        self._between_steps("restore")
-        return restore(Save(data, "the snapshot"), self._open, self._model, in_place=True)
+        self._store.check_between_steps("restore")
+        return Save(data, "the snapshot").put_into(self._open, self._model, in_place=True)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a snapshot to a file. If that fails, an earlier file of that name is left whole."""
@@ -366,13 +401,27 @@ class Simulation:
 
 
 def load(path: str | PathLike[str], world: str | None = None, auto: bool = True) -> Simulation:
-    """Make a simulation from a save file."""
-    from .saving.applying import restore
-    from .saving.checking import Save
+    """Make a simulation from a save file. `world` and `auto` are as for `Simulation`."""
+    from .saving.loading import Save
 
     if isinstance(path, bytes):
         raise TypeError("load takes the path of a file; give the bytes of a snapshot to sim.restore")
     save = Save(Path(path).read_bytes(), str(path))
-    sim = Simulation(save.header.size, save.header.edges, model=save.header.model, world=world, auto=auto)
-    restore(save, sim._open, sim.model, in_place=False)
+    with made_whole(save.size, save.edges, 0, save.model, world, auto) as sim:
+        save.put_into(sim._open, sim.model, in_place=False)
     return sim
+
+
+@contextmanager
+def made_whole(*arguments: Any) -> Iterator[Simulation]:
+    """A new simulation to fill. If that fails, nothing is left behind."""
+    worlds = esper.list_worlds()
+    sim = Simulation(*arguments)
+    try:
+        with esper_tables.in_world(sim.world):
+            yield sim
+    except BaseException:
+        sim.close()
+        if sim.world not in worlds:
+            esper.delete_world(sim.world)
+        raise

@@ -1,33 +1,28 @@
 """Making many boids at once, and deleting them all."""
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import esper
 import numpy as np
 
-from ecsflock.components import (
-    MOST_BOIDS,
-    AnchorTable,
-    Flock,
-    FlockMember,
-    Heading,
-    Position,
-    Store,
-    Velocity,
-    headings_of,
-)
+from ecsflock.components import Flock, FlockMember, Heading, Position, Velocity
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.store import esper_tables
-from ecsflock.systems import obstacles_in_world, stand_at
+from ecsflock.engine.store.handle import Values, loose
+from ecsflock.engine.store.rows import MOST_BOIDS
+from ecsflock.systems import Store, directions, headings_of, place_anchor, stand_at, store_of
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
 
 
 def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, velocities: Any, rank: Any) -> list[int]:
-    store = flock.store
+    store = store_of(flock)
     rank = FlockMember(flock, rank).rank
     facing = None if facing is None else checks.finite(facing, "facing")
     at = None if at is None else np.array(checks.point(at, "at", store.dims))
@@ -49,11 +44,11 @@ def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, veloci
     if in_slots:
         center, heading, positions, angles = stand_at(store, flock, count, flock.radius, at, facing or 0.0)
         if not flock.count:
-            _place_anchor(store.anchors, flock, center, heading)
+            place_anchor(flock, center, heading)
     elif positions is None:
         positions = _scattered(store, flock, count, at)
         if velocities is None and flock.formation is None and not flock.frozen:
-            ways = store.rng.normal(size=positions.shape) if angles is None else _along(angles, store.dims)
+            ways = store.rng.normal(size=positions.shape) if angles is None else directions(angles, store.dims)
             velocities = headings_of(ways, np.arange(count)) * min(_STARTING_SPEED * flock.max_speed, 30 * flock.radius)
     velocities = np.zeros_like(positions) if velocities is None else velocities
     return _create(store, flock, positions, velocities, angles, rank)
@@ -65,16 +60,6 @@ def _velocities(given: Any, count: int, dims: int) -> Array:
     if not one_for_all and len(velocities) != count:
         raise ValueError(f"there are {len(velocities)} velocities for {count} boids; give one each, or one for all")
     return np.broadcast_to(velocities, (count, dims))
-
-
-def _along(angles: Array, dims: int) -> Array:
-    return np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))][:dims])
-
-
-def _place_anchor(anchors: AnchorTable, flock: Flock, center: Array, heading: float) -> None:
-    anchors.center[flock.index], anchors.velocity[flock.index] = center, 0
-    anchors.heading[flock.index] = anchors.aim[flock.index] = heading
-    flock.plan.anchored = True
 
 
 def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Array:
@@ -98,27 +83,46 @@ def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Arra
 def _create(
     store: Store, flock: Flock, positions: Array, velocities: Array, angles: Array | None, rank: int
 ) -> list[int]:
-    if store.stepping:  # rows must not change under the systems, so these join at the next sync
-        parts = zip(positions.tolist(), velocities.tolist(), strict=True)
-        entities = [esper.create_entity(Position(p), Velocity(v), FlockMember(flock, rank)) for p, v in parts]
-        for entity, angle in zip(entities, [] if angles is None else angles.tolist(), strict=False):
-            esper.add_component(entity, Heading(angle))
-        return entities
-    rows, keys = store.append(len(positions))
-    boids, new = store.boids, slice(rows[0], None)
-    boids.position[new], boids.velocity[new] = positions, velocities
-    boids.heading[new] = headings_of(velocities, rows) if angles is None else _along(angles, store.dims)
-    entities = store.binder.create(rows, keys)
-    store.enlist(rows, flock, rank)
+    """They come in as any boid does: at once, or when the step ends. If this is cut short, none is left."""
+    with collector_paused():
+        members = loose(FlockMember, [(flock, rank, None)] * len(positions))
+        parts = [loose(Position, _as_tuples(positions)), loose(Velocity, _as_tuples(velocities)), members]
+        if angles is not None:
+            parts.append(loose(Heading, _as_tuples(angles[:, None])))
+        entities: list[int] = []
+        with store.changing:
+            try:
+                entities += map(esper.create_entity, *parts)
+            except BaseException:
+                for entity in entities:
+                    esper_tables.delete_now(entity)
+                raise
+        del parts, members
+        store.sync()
     return entities
+
+
+def _as_tuples(rows: Array) -> list[Values]:
+    return list(zip(*rows.T.tolist(), strict=True))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """It would walk every boid's components over and over, which takes longer than making them."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def delete_everything(store: Store) -> None:
     """Boids, flocks and obstacles. Call this in the right world."""
-    store.stepping = False
-    store.binder.sync(admit=False)
+    store.end_step()
+    store.sync(admit=False)
     for flock in list(store.roster.values()):
-        store.binder.remove_flock(flock)
-    for entity in obstacles_in_world():
-        esper_tables.delete_now(entity)
-    store.events.clear()
+        store.roster.remove(flock)
+    store.obstacles.delete_all()
+    store.events.waiting.clear()

@@ -1,5 +1,6 @@
 """The pipeline: one system a file, each with its kernel beside it. ecsflock/models.py lists them in order."""
 
+from .assembly import new_store
 from .behavior import Behavior
 from .behaviors.catalog import BEHAVIORS
 from .behaviors.evade import Evade
@@ -7,15 +8,15 @@ from .behaviors.flee import Flee
 from .behaviors.follow_field import FollowField
 from .behaviors.follow_leader import FollowLeader
 from .behaviors.follow_path import FollowPath
+from .behaviors.migration import Migration
 from .behaviors.pursue import Pursue
 from .behaviors.seek import Seek
 from .behaviors.steering import BuiltIn
 from .behaviors.wander import Wander
 from .boids import Boids
 from .classic import classroom, reynolds, woodcock
-from .classic.reynolds import Migration
 from .drawing.camera import OrbitCamera
-from .drawing.interpolation import drawn_positions
+from .drawing.interpolation import TrailSystem, TrailTable, drawn_positions
 from .drawing.render import RenderSystem
 from .drawing.sprites import SpriteSystem
 from .events import EventSystem
@@ -26,30 +27,41 @@ from .flocking.cruise import Cruise
 from .flocking.obstacle_avoidance import ObstacleAvoidance
 from .flocking.sensing import SensingSystem
 from .flocking.separation import Separation
+from .formations.agenda import plan_of
 from .formations.anchor import TargetSeekingSystem
-from .formations.assignment import AssignmentSystem, Deal
+from .formations.assignment import AssignmentSystem
 from .formations.claims import ClaimSystem
-from .formations.frame import stand_at
+from .formations.frame import place_anchor, stand_at
 from .formations.orders import OrderSystem
 from .formations.passing import PassingSystem
 from .formations.routes import RouteSystem
+from .formations.settling import SettlingSystem
 from .formations.slots import SlotSystem
 from .formations.states import StateSystem
 from .formations.waiting import WaitingSystem
 from .guidance.arrival import ArrivalSystem
 from .guidance.detours import DetourSystem
 from .guidance.targets import TargetSystem
+from .lineup import Lineup
 from .motion.anticipation import Anticipation
 from .motion.banking import BankingSystem
 from .motion.blending import BlendSystem
 from .motion.contacts import ContactSystem
 from .motion.edges import ContainmentSystem, EdgeSystem
+from .motion.eviction import EvictionSystem
 from .motion.integration import IntegrationSystem
 from .motion.turning import TurningSystem
 from .motion.walls import WallSystem
 from .neighbors import pairs_within
 from .pipeline import Pipeline
-from .survey import SurveySystem, check_obstacle, ground_of, lattices_of, obstacles_in_world
+from .state.bindings import directions, headings_of
+from .state.flock_state import RosterRecord
+from .state.mirror import Mirror
+from .state.obstacles import Obstacles
+from .state.store import Store, store_of
+from .state.tables import BodyTable, BoidTable, FlockTable
+from .state.things import is_own_shape, kind_of, rebuild_shape
+from .survey import SurveySystem
 from .sync import FinishSystem, SyncSystem
 from .system import Phase, System
 
@@ -63,6 +75,8 @@ __all__ = [
     "BankingSystem",
     "Behavior",
     "BlendSystem",
+    "BodyTable",
+    "BoidTable",
     "Boids",
     "BuiltIn",
     "ClaimSystem",
@@ -70,19 +84,23 @@ __all__ = [
     "ContactSystem",
     "ContainmentSystem",
     "Cruise",
-    "Deal",
     "DetourSystem",
     "EdgeSystem",
     "Evade",
     "EventSystem",
+    "EvictionSystem",
     "FinishSystem",
     "Flee",
+    "FlockTable",
     "FollowField",
     "FollowLeader",
     "FollowPath",
     "IntegrationSystem",
+    "Lineup",
     "Migration",
+    "Mirror",
     "ObstacleAvoidance",
+    "Obstacles",
     "OrbitCamera",
     "OrderSystem",
     "PassingSystem",
@@ -90,31 +108,41 @@ __all__ = [
     "Pipeline",
     "Pursue",
     "RenderSystem",
+    "RosterRecord",
     "RouteSystem",
     "Seek",
     "SensingSystem",
     "Separation",
+    "SettlingSystem",
     "SlotCohesion",
     "SlotSystem",
     "SpriteSystem",
     "StateSystem",
+    "Store",
     "SurveySystem",
     "SyncSystem",
     "System",
     "TargetSeekingSystem",
     "TargetSystem",
+    "TrailSystem",
+    "TrailTable",
     "TurningSystem",
     "WaitingSystem",
     "WallSystem",
     "Wander",
-    "check_obstacle",
     "classroom",
+    "directions",
     "drawn_positions",
-    "ground_of",
-    "lattices_of",
-    "obstacles_in_world",
+    "headings_of",
+    "is_own_shape",
+    "kind_of",
+    "new_store",
     "pairs_within",
+    "place_anchor",
+    "plan_of",
+    "rebuild_shape",
     "reynolds",
     "stand_at",
+    "store_of",
     "woodcock",
 ]

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Data, Flock, FlockTable, GoalTable, Role, SteeringTable, Store
+from ecsflock.components import Flock
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import LIGHT, Array, Flags, Floats32, Vectors32, dot, length, limit, parallel
-from ecsflock.engine.store import esper_tables
 
 from .boids import Boids
+from .guidance.goals import GoalTable
+from .state.store import Store
+from .state.tables import BoidTable, FlockTable, Role
+from .steering import SteeringTable
 from .system import Phase, System
 
 _EVERYONE, _NO_GOALS = np.empty(0, bool), np.empty(0, np.float32)
@@ -20,15 +23,20 @@ class Behavior(System):
     """Returns accelerations for all boids at once. Once added, it has a switch and a weight on every flock."""
 
     phase: int = Phase.STEER
-    wakes = False  # whether it moves boids that have stopped at a goal
-    immediate = False  # change velocities at once, with no blending or limit
-    free_only = False  # leave alone boids that have a slot, an order or a Target
-    flocks: Iterable[Flock | str] | Flock | str | None = None  # act only on these
-    having: type | None = None  # act only on entities with this component
-    _wearers: tuple[object, Array] | None = None
+    """Its esper priority, unless `sim.add` is given one; `Phase.STEER` by default."""
+    wakes = False
+    """Whether it moves boids that have stopped at a goal; False by default."""
+    immediate = False
+    """Whether it changes velocities at once, with no blending or limit; False by default."""
+    free_only = False
+    """Whether it leaves alone boids that have a slot, an order or a Target; False by default."""
+    flocks: Iterable[Flock | str] | Flock | str | None = None
+    """It acts only on these; on all by default."""
+    having: type | None = None
+    """It acts only on entities that have a component of this class; on all by default."""
 
     def steer(self, boids: Boids) -> Any:
-        """An (n, dims) array of accelerations, or one vector for everyone, or None for no opinion."""
+        """An (n, dims) array of accelerations in world units a second squared, one vector for everyone, or None."""
         raise NotImplementedError(f"{type(self).__name__} must define steer(self, boids)")
 
     def attach(self, store: Store) -> None:
@@ -36,14 +44,14 @@ class Behavior(System):
             self.flocks = _resolved(store, self.flocks)
         if not isinstance(self.having, type | None):
             raise TypeError(f"having must be a component's class, not {self.having!r}")
-        self._boids = Boids(store)
-        store.rules.add(self.name)
+        store.rules.names.append(self.name)
 
     def detach(self) -> None:
         self.store.rules.names.remove(self.name)
 
     @property
     def chosen_flocks(self) -> list[Flock]:
+        """Those that `flocks` names; empty if it acts on all."""
         return _resolved(self.store, self.flocks or [])
 
     @property
@@ -55,10 +63,13 @@ class Behavior(System):
         boids = store.boids
         if not len(boids):
             return
-        weights, weight = store.rules.in_force(self.name)
-        result = None if weight == 0 else self.steer(self._boids)
-        if result is None:
+        name = self.name
+        result = None if store.rules.in_force(name)[1] == 0 else self.steer(Boids(store))
+        if result is None or "store" not in vars(self):  # it may have removed itself
             return
+        weights, weight = store.rules.in_force(name)  # only now, as `steer` may have made a flock
+        if store.loans.out:
+            store.loans.call_in()
         mask, steering, census = self._mask(store), store.table(SteeringTable), store.census
         if self.immediate:
             self._apply_at_once(store, self._as_rows(result, np.float64), mask)
@@ -111,18 +122,10 @@ class Behavior(System):
             chosen[[flock.index for flock in self.chosen_flocks]] = True
             mask = chosen[store.boids.flock]
         if self.having is not None:
-            mask = self._having(store, self.having) & (mask if len(mask) else True)
+            mask = store.having(self.having) & (mask if len(mask) else True)
         if self.free_only and (store.census.slots or store.census.targets):
             mask = (store.boids.role == Role.FREE) & (mask if len(mask) else True)
         return mask
-
-    def _having(self, store: Store, kind: type) -> Array:
-        if issubclass(kind, Data):
-            return store.table(kind._table).present
-        version = store.layout, store.binder.changes
-        if self._wearers is None or self._wearers[0] != version:
-            self._wearers = (version, np.isin(store.boids.entity, np.fromiter(esper_tables.holders(kind), np.int64)))
-        return self._wearers[1]
 
 
 def _resolved(store: Store, flocks: Iterable[Flock | str] | Flock | str) -> list[Flock]:

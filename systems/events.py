@@ -2,8 +2,8 @@
 
 import esper
 
-from ecsflock.components import Store
-
+from .formations.agenda import agenda_of
+from .state.store import Store
 from .system import Phase, System
 
 
@@ -15,15 +15,17 @@ class EventSystem(System):
 
     def run(self, store: Store) -> None:
         roster = store.roster
-        while roster.to_halt:
-            roster.by_index[roster.to_halt.pop()].halt()
+        to_halt = agenda_of(store).to_halt
+        while to_halt:
+            to_halt.remove(index := min(to_halt))
+            roster.by_index[index].halt()
         while roster.emptied:
             flock = roster.by_index[min(roster.emptied)]
             roster.emptied.remove(flock.index)
-            if not store.flocks.count[flock.index]:
-                store.events.append(("flock_emptied", flock))
+            if not roster.count(flock.index):
+                store.events.post("flock_emptied", flock)
                 flock.halt()
-                if flock.plan.temporary:
-                    store.binder.remove_flock(flock)
-        while store.events:
-            esper.dispatch_event(*store.events.popleft())
+                if flock._temporary:
+                    roster.remove(flock)
+        while store.events.waiting:
+            esper.dispatch_event(*store.events.waiting.popleft())

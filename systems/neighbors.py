@@ -6,12 +6,14 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Store
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import HEAVY, LIGHT, Array, Floats, Ints, Vectors, inline, kernel, parallel, workers_for
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import Space, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk
+
+from .state.store import Store
+from .state.tables import BoidTable
 
 MOST_PAIRS = 50_000_000
 Among = Literal["all", "flockmates", "enemies"]

@@ -95,6 +95,10 @@ def test_a_version_1_save_opens_whole():
     assert red.center == pytest.approx((300, 900), abs=1)
 
 
+def tables_in(header):
+    return header["state"]["boids"]["tables"]["copies"]
+
+
 def rewritten(snapshot, change):
     out = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(snapshot)) as old, zipfile.ZipFile(out, "w") as new:
@@ -113,9 +117,9 @@ def rewritten(snapshot, change):
         (lambda data: data[: len(data) // 2], "cut off"),
         (lambda data: b"", "cut off"),
         (lambda data: b"[world]\nsize = [1, 2]", "not an ecsflock save"),
-        (lambda data: rewritten(data, lambda header: header.update(version=2)), "newer"),
-        (lambda data: rewritten(data, lambda header: header["flocks"].pop(0)), "damaged"),
-        (lambda data: rewritten(data, lambda header: header["tables"].append("data/Unheard")), "Unheard"),
+        (lambda data: rewritten(data, lambda header: header.update(version=3)), "newer"),
+        (lambda data: rewritten(data, lambda header: header["state"]["flocks"]["flocks"].pop(0)), "damaged"),
+        (lambda data: rewritten(data, lambda header: tables_in(header)[-1].update(name="data/Unheard")), "Unheard"),
     ],
 )
 def test_a_bad_save_gets_a_clear_error_and_changes_nothing(damage, message, tmp_path):

@@ -12,6 +12,7 @@ from scenario_files import SQUAD, file, load, positions_after_a_while  # noqa: F
 
 import ecsflock as ef
 from ecsflock.scenarios import build, export, read, shipped
+from ecsflock.systems import plan_of
 
 
 class Mingle(ef.Behavior):
@@ -44,7 +45,7 @@ def test_tuned_settings_export_to_a_file_that_loads_to_the_same(load):
     for name, flock in sim.flocks.items():
         twin = again.flocks[name]
         assert (twin.settings, twin.formation, twin.count) == (flock.settings, flock.formation, flock.count)
-        assert (twin.plan.legs, twin.plan.loops) == (flock.plan.legs, flock.plan.loops)
+        assert (plan_of(twin).legs, plan_of(twin).loops) == (plan_of(flock).legs, plan_of(flock).loops)
         assert repr(twin.rules) == repr(flock.rules)
     assert list(map(repr, again.obstacles.values())) == list(map(repr, sim.obstacles.values()))
     fear = next(system for system in again.systems if system.name == "fear")

@@ -9,6 +9,7 @@ import numpy as np
 from ecsflock.components import Flock, FlockMember, FormationSlot
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.store import esper_tables
 
 from ..simulation import Simulation
 from .theme import Color
@@ -44,7 +45,7 @@ def inspect(sim: Simulation, entity: int | None) -> Inspection | None:
     boids = sim.boids
     if entity is None or not len(rows := np.flatnonzero(boids.entity == entity)):
         return None
-    row, flock = rows[0], esper.component_for_entity(entity, FlockMember).flock
+    row, flock = rows[0], esper_tables.component_of(entity, FlockMember).flock
     position, reach = np.array(boids.position[row]), float(boids.perception_radius[row])
     offsets = -boids.offset_to(position)
     squared = np.einsum("ij,ij->i", offsets, offsets)
@@ -62,7 +63,7 @@ def inspect(sim: Simulation, entity: int | None) -> Inspection | None:
         float(boids.max_accel[row]),
         offsets[seen],
         None if slot is None else slot.index,
-        flock.store.slot_positions(rows)[0],
+        flock._command.slot_positions(flock, rows)[0],
         sim.forces,
     )
 

@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 
 from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array
+from ecsflock.systems import plan_of
 
 from . import theme
 from .controls import Controls
@@ -85,7 +86,7 @@ class Overlays:
             return
         goals = self._goals(flock)
         way = list(flock.route) or [flock.center]
-        polyline(self._view.to_screen([*way, *goals, *goals[: flock.plan.loops]]), flock.color, 0.55)
+        polyline(self._view.to_screen([*way, *goals, *goals[: plan_of(flock).loops]]), flock.color, 0.55)
         for pixel in self._view.to_screen(goals):
             circle(pixel, 4, flock.color)
 

@@ -7,6 +7,7 @@ import numpy as np
 from ecsflock.components import Along, Flock, lay_out
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.store import esper_tables
+from ecsflock.systems import plan_of
 
 from ..simulation import Simulation
 
@@ -26,7 +27,7 @@ class Sizing:
         before, center = flock.count, self._relative_center(flock)
         # A formation that doubles or halves would be a muddle for a long time, so it starts afresh.
         afresh = flock.formation is not None and (flock.frozen or not before / 2 <= count <= before * 2)
-        afresh &= not flock.plan.temporary  # a selection's flock would go when emptied
+        afresh &= not flock._temporary  # a selection's flock would go when emptied
         _delete(flock.entities[0 if afresh else count :])
         self._resize_world(self._growth({flock: count}))
         if afresh:
@@ -76,7 +77,7 @@ class Sizing:
         for flock, center in centers.items():
             if flock.formation is None:
                 sim.boids.columns.position[sim.boids.of(flock)] *= factor
-            elif (flock.frozen or (flock.positions > sim.size).any()) and not flock.plan.temporary:
+            elif (flock.frozen or (flock.positions > sim.size).any()) and not flock._temporary:
                 count, facing = flock.count, flock.heading
                 _delete(flock.entities)
                 sim.spawn(flock, count, at=self._in_world(center), facing=facing)
@@ -89,11 +90,11 @@ class Sizing:
 
 
 def _scale_orders(flock: Flock, factor: float) -> None:
-    legs = list(flock.plan.legs)
+    legs = list(plan_of(flock).legs)
     if not legs or any(isinstance(leg.goal, int) for leg in legs):
         return
     goals = [np.multiply(leg.goal, factor) for leg in legs]
-    if flock.plan.loops:
+    if plan_of(flock).loops:
         flock.patrol(goals, legs[0].speed)
         return
     for number, (leg, goal) in enumerate(zip(legs, goals, strict=True)):

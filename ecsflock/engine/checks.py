@@ -59,7 +59,8 @@ def field_of_view(value: Any, name: str) -> float:
 
 
 def point(value: Any, name: str, dims: int | None = None) -> Point:
-    is_sequence, each = np.iterable(value) and not isinstance(value, (str, bytes, dict, set)), f"each number in {name}"
+    is_sequence = type(value) is tuple or (np.iterable(value) and not isinstance(value, (str, bytes, dict, set)))
+    each = f"each number in {name}"
     result = tuple([finite(part, each) for part in value]) if is_sequence else ()
     if len(result) not in ((dims,) if dims else (2, 3)):
         raise (ValueError if is_sequence else TypeError)(f"{name} must be {dims or '2 or 3'} numbers, not {value!r}")
@@ -124,6 +125,20 @@ def team(value: Any, name: str) -> str | int:
     if not isinstance(value, str | numbers.Integral):
         raise TypeError(f"{name} must be a string or a whole number, not {value!r}")
     return value if isinstance(value, str) else int(value)
+
+
+def choice(choices: Iterable[T]) -> Callable[[Any, str], T]:
+    return lambda value, name: one_of(value, choices, name)
+
+
+def point_or_entity(value: Any, name: str) -> Point | int:
+    if type(value) is int and 1 <= value <= LARGEST:
+        return value
+    if np.iterable(value):
+        return point(value, name)
+    if not is_entity(value):
+        raise TypeError(f"{name} must be a point, such as (100, 200), or an entity, not {value!r}")
+    return whole(value, name, 1, int(LARGEST))
 
 
 def optional(check: Callable[[Any, str], T]) -> Callable[[Any, str], T | None]:

@@ -5,28 +5,21 @@ from collections.abc import Iterator
 import esper
 
 from ecsflock.components import Body, Flock, Kinematic, Target
-from ecsflock.engine.store import esper_tables
 
-from ..simulation import Simulation
-from .orders import Cue, TimetableSystem, give, rule_named, set_rules
+from ..simulation import Simulation, made_whole
+from .orders import Cue, TimetableSystem, give, rule_named, set_rules, written
 from .schema import BEHAVIOR_OPTIONS, FlockTable, Scenario, Spawn
 from .values import BadValue, Key, ScenarioError, under
 
 
 def build(scenario: Scenario, world: str | None = None, auto: bool = True) -> Simulation:
     """If the scenario is refused, nothing is left behind in the esper world."""
-    stated, worlds = scenario.world, esper.list_worlds()
-    sim = Simulation(stated.size, stated.edges, stated.seed, stated.model, world, auto)
+    stated = scenario.world
     try:
-        with esper_tables.in_world(sim.world):
+        with made_whole(stated.size, stated.edges, stated.seed, stated.model, world, auto) as sim:
             _fill(sim, scenario)
-    except BaseException as error:
-        sim.close()
-        if sim.world not in worlds:
-            esper.delete_world(sim.world)
-        if isinstance(error, BadValue):
-            raise ScenarioError.at(scenario.source, error.key, error) from None
-        raise
+    except BadValue as error:
+        raise ScenarioError.at(scenario.source, error.key, error) from None
     return sim
 
 
@@ -56,7 +49,7 @@ def _fill(sim: Simulation, scenario: Scenario) -> None:
         with under("flocks", number):
             later += _instruct(sim, table)
     if later:
-        sim.add(TimetableSystem(later))
+        sim.add(TimetableSystem(written(later), sim.dims))
 
 
 def _spawn(sim: Simulation, flock: Flock, table: FlockTable, key: Key) -> Iterator[tuple[Key, Spawn, list[int]]]:

@@ -9,15 +9,13 @@ import tomli_w
 
 from ecsflock.components import SETTINGS, Body, Flock, FlockMember, Kinematic, Obstacle, Target
 from ecsflock.engine.store import esper_tables
-from ecsflock.systems import Behavior, BuiltIn
+from ecsflock.systems import Behavior, BuiltIn, kind_of, plan_of, store_of
 
 from ..models import MODELS
-from ..saving.things import kind_of
 from ..simulation import Simulation
-from .schema import BEHAVIOR, BODY_KEYS, OBSTACLE, SHAPE, Changes, FlockTable, Scenario, Spawn, Table
-from .values import Catalog, Recipe
-
-Toml = dict[str, Any]
+from .plain import Toml, plain, stated_in
+from .schema import BEHAVIOR, BODY_KEYS, OBSTACLE, SHAPE, Changes, FlockTable, Scenario, Spawn
+from .values import Catalog
 
 
 def export(sim: Simulation, scenario: Scenario | None = None) -> str:
@@ -49,45 +47,22 @@ def export(sim: Simulation, scenario: Scenario | None = None) -> str:
             "view": scenario.view,
             "flocks": [_flock(sim, flock, rules, stated.get(flock.name)) for flock in sim.flocks.values()],
             "behaviors": behaviors,
-            "obstacles": [_obstacle(obstacle) for obstacle in sim.obstacles.values()],
+            "obstacles": [_obstacle(placed.obstacle) for placed in sim._obstacles().all()],
         }
-    return tomli_w.dumps(_plain({key: part for key, part in document.items() if part != []}))
+    return tomli_w.dumps(plain({key: part for key, part in document.items() if part != []}))
 
 
 def _is_ours(system: Behavior) -> bool:
     return type(system).steer.__module__.startswith("ecsflock.systems")
 
 
-def _plain(value: Any) -> Any:
-    """As TOML can hold it. It has no null, so a key of None, like an empty table, is left out."""
-    if isinstance(value, Recipe):
-        return _plain({value.catalog.tag: value.name} | value.values)
-    if isinstance(value, Table):
-        return _plain(_stated(value))
-    if isinstance(value, dict):
-        parts = {key: _color(v) if key == "color" else _plain(v) for key, v in value.items() if v is not None}
-        return {key: part for key, part in parts.items() if part != {}}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
-
-
-def _color(value: Any) -> str:
-    return (
-        value if isinstance(value, str) else "#" + bytes(map(int, value)).removesuffix(b"\xff" * (len(value) - 3)).hex()
-    )
-
-
-def _stated(table: Table) -> Toml:
-    given = {key: getattr(table, key) for key in type(table).model_fields if key in table.model_fields_set}
-    if "formation" in given:
-        given["formation"] = given["formation"] or "none"
-    settings: Toml = given.pop("settings", {})
-    return given | settings
+def _counts_as(thing: object, ours: type) -> bool:
+    """A game's subclass of an obstacle acts as its parent does; of a shape or a behavior, perhaps not."""
+    return isinstance(thing, ours) if isinstance(thing, Obstacle) else type(thing) is ours
 
 
 def _described(thing: object, catalog: Catalog, values: Toml) -> Toml:
-    kind = kind_of(thing, dict(catalog.classes))
+    kind = next((name for name, ours in catalog.classes.items() if _counts_as(thing, ours)), None)
     if kind is None:
         raise ValueError(f"cannot export {type(thing).__name__}: a scenario holds only the built-in shapes")
     parameters = catalog.parameters(kind)
@@ -105,7 +80,7 @@ def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
     """None for one that a file cannot state: a user's own, one limited by `having`, or one with no target."""
     if not isinstance(system, BuiltIn) or not kind_of(system, dict(BEHAVIOR.classes)) or system.having:
         return None
-    values = {name: getattr(system, name) for name in system.parameters}
+    values = system._arguments
     if "target" in values:
         values["target"] = _place(sim, values["target"])
         if values["target"] is None:
@@ -118,7 +93,7 @@ def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
 def _place(sim: Simulation, target: Any) -> str | list[float] | None:
     """A file knows no entities, so a boid becomes its flock, and any other entity the point where it is."""
     if isinstance(target, int) and esper.entity_exists(target):
-        member = esper.try_component(target, FlockMember)
+        member = esper_tables.component_of(target, FlockMember)
         target = member.flock if member else target
     target = target.name if isinstance(target, Flock) else target
     if isinstance(target, str):
@@ -128,14 +103,12 @@ def _place(sim: Simulation, target: Any) -> str | list[float] | None:
 
 
 def _flock(sim: Simulation, flock: Flock, known_rules: set[str], stated: FlockTable | None) -> Toml:
-    book, shape = flock.store.rules, flock.formation
+    shape = flock.formation
     rules: dict[bool, Toml] = {True: {}, False: {}}
-    for name, weights in book.weight.items():
-        weight, enabled = float(weights[flock.index]), bool(book.enabled[name][flock.index])
-        if weight != 1 or not enabled:
-            rules[name in known_rules][name] = weight if enabled else {"weight": weight, "enabled": False}
+    for name, (weight, enabled) in store_of(flock).rules.unusual(flock.index).items():
+        rules[name in known_rules][name] = weight if enabled else {"weight": weight, "enabled": False}
     if stated and stated.total == flock.count:
-        start = {k: v for k, v in _stated(stated).items() if k in [*Spawn.model_fields, "spawns"]}
+        start = {k: v for k, v in stated_in(stated).items() if k in [*Spawn.model_fields, "spawns"]}
     else:
         start = _members(sim, flock)
     return {
@@ -163,13 +136,13 @@ def _members(sim: Simulation, flock: Flock) -> Toml:
 
 def _traits(sim: Simulation, entity: int) -> Toml:
     traits: Toml = {}
-    if rank := esper.component_for_entity(entity, FlockMember).rank:
+    if rank := esper_tables.component_of(entity, FlockMember).rank:
         traits["rank"] = rank
-    if body := esper.try_component(entity, Body):
+    if body := esper_tables.component_of(entity, Body):
         traits["body"] = {key: getattr(body, key) for key in BODY_KEYS}
-    if (target := esper.try_component(entity, Target)) and (place := _place(sim, target.target)):
+    if (target := esper_tables.component_of(entity, Target)) and (place := _place(sim, target.target)):
         traits |= {"targets": place, "stop_within": target.stop_within or None}
-    if esper.has_component(entity, Kinematic):
+    if esper_tables.component_of(entity, Kinematic) is not None:
         traits["kinematic"] = True
     return traits
 
@@ -177,10 +150,10 @@ def _traits(sim: Simulation, entity: int) -> Toml:
 def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[Toml]:
     """The scenario's orders. One that the flock has been given since replaces those at the start."""
     timetable, moves = stated.timetable if stated else [], list[Toml]()
-    later = [_stated(order) | {"time": time} for time, order in timetable if time]
+    later = [stated_in(order) | {"time": time} for time, order in timetable if time]
     # What the first orders changed is now among the flock's own keys, perhaps tuned since. So only
     # later rounds make those changes.
-    for first in (_stated(order) for time, order in timetable if not time):
+    for first in (stated_in(order) for time, order in timetable if not time):
         changes = {key: first.pop(key) for key in list(first) if key in [*Changes.model_fields, *SETTINGS]}
         if changes and stated and stated.repeat:
             later.append(changes | {"time": stated.repeat})
@@ -196,8 +169,8 @@ def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[To
 
 
 def _standing_order(sim: Simulation, flock: Flock) -> list[Toml]:
-    legs, orders = flock.plan.legs, list[Toml]()
-    if flock.plan.loops and len(legs) > 1:
+    legs, orders = plan_of(flock).legs, list[Toml]()
+    if plan_of(flock).loops and len(legs) > 1:
         return [{"patrol": [leg.goal for leg in legs], "speed": legs[0].speed}]
     for leg in legs:
         place = _place(sim, leg.goal)

@@ -1,13 +1,15 @@
 """Giving a scenario's orders, each at its time."""
 
+import json
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsflock.components import Flock, Store
-from ecsflock.systems import Phase, System
+from ecsflock.components import Flock
+from ecsflock.systems import Phase, Store, System, store_of
 
+from .plain import plain
 from .schema import Order, Rule
 from .values import spelled, under
 
@@ -21,6 +23,11 @@ class Cue(NamedTuple):
     order: Order
 
 
+def written(cues: list[Cue]) -> str:
+    """As text that a save can hold."""
+    return json.dumps([[cue.time, cue.repeat, cue.flock, plain(cue.order)] for cue in cues])
+
+
 def rule_named(flock: Flock, name: str) -> str:
     with under("rules", name):
         return name if name in flock.rules else spelled(name, flock.rules, "rule")
@@ -28,13 +35,8 @@ def rule_named(flock: Flock, name: str) -> str:
 
 def set_rules(flock: Flock, rules: Mapping[str, Rule]) -> None:
     """A rule keeps its weight while its behavior is away, so these need not have been added yet."""
-    book = flock.store.rules
     for name, rule in rules.items():
-        book.reserve(name)
-        for column, value in ((book.weight, rule.weight), (book.enabled, rule.enabled)):
-            if value is not None:
-                column[name][flock.index] = value
-    book.changed()
+        store_of(flock).rules.set(name, flock.index, rule.weight, rule.enabled)
 
 
 def give(flock: Flock, order: Order) -> None:
@@ -50,20 +52,38 @@ def give(flock: Flock, order: Order) -> None:
         flock.patrol(order.patrol, order.speed)
     elif order.halt:
         flock.halt()
-    elif order.follow and (leaders := flock.store.roster.get(order.follow)) and leaders.count:
+    elif order.follow and (leaders := store_of(flock).roster.get(order.follow)) and leaders.count:
         flock.follow(leaders.entities[0], order.distance, order.speed)
 
 
 class TimetableSystem(System):
-    """Gives the orders whose time came in this step. It keeps no state, so it follows a `restore`."""
+    """Gives the orders whose time came in this step. It goes by the clock alone, so it follows a rewind."""
 
     phase = Phase.REPORT
     when_paused = True  # by this phase the step has been closed
 
-    def __init__(self, cues: list[Cue]) -> None:
-        self.cues = cues
-        self._times = np.array([cue.time for cue in cues])
-        self._periods = np.array([cue.repeat or np.inf for cue in cues])
+    _saved_as = "timetable"
+
+    def __init__(self, cues: str, dims: int) -> None:
+        """The cues are as `written` gives them."""
+        self._text = ""
+        self._take_up({"cues": cues, "dims": dims})
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {"cues": self._text, "dims": self._dims}
+
+    def _take_up(self, arguments: dict[str, Any]) -> None:
+        if arguments["cues"] != self._text:
+            context = {"dims": arguments["dims"]}
+            self.cues = [
+                Cue(float(time), repeat and float(repeat), flock, Order.model_validate(order, context=context))
+                for time, repeat, flock, order in json.loads(arguments["cues"])
+            ]
+            self._times = np.array([cue.time for cue in self.cues])
+            self._periods = np.array([cue.repeat or np.inf for cue in self.cues])
+            self._text = arguments["cues"]
+            self._dims = arguments["dims"]
 
     def run(self, store: Store) -> None:
         since = store.clock.time + _SLACK - self._times

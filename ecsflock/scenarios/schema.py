@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PrivateAttr, ValidationInfo
 from pydantic import model_validator as validator
 
-from ecsflock.components import OBSTACLES, SETTINGS, SHAPES
+from ecsflock.components import OBSTACLES, SETTINGS, SHAPES, check_obstacle
 from ecsflock.engine import checks
 from ecsflock.engine.spatial.space import EDGES, Space
-from ecsflock.systems import BEHAVIORS, check_obstacle
+from ecsflock.systems import BEHAVIORS
 
 from ..models import MODELS
 from .values import BadValue, Catalog, Recipe, checked_by, known_keys, spelled, under
@@ -107,7 +107,7 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
     for key, value in given.items():
         with under(key):
             word = value.strip().lower() if isinstance(value, str) and key != "team" else value
-            settings[key] = SETTINGS[key].check(word, key)
+            settings[key] = SETTINGS[key].checked(word)
     return settings
 
 

@@ -1,18 +1,17 @@
 """The base of the behaviors that have a target."""
 
-from typing import ClassVar
-
 from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
-from .steering import BuiltIn, place
+from .steering import BuiltIn, target_parameter
 
 
 class Aimed(BuiltIn):
     """Does nothing while its target is gone, and never steers the target itself."""
 
-    parameters: ClassVar = {"target": place}
+    target = target_parameter()
+    """A point in world units, an entity, a flock or its name; or None to do nothing."""
 
     def __init__(self, target: Place) -> None:
         self.target = target

@@ -1,24 +1,15 @@
 """The built-in behaviors, by the names that saves and scenarios use."""
 
-from ..classic.reynolds import Migration
 from .evade import Evade
 from .flee import Flee
 from .follow_field import FollowField
 from .follow_leader import FollowLeader
 from .follow_path import FollowPath
+from .migration import Migration
 from .pursue import Pursue
 from .seek import Seek
 from .steering import BuiltIn
 from .wander import Wander
 
-BEHAVIORS: dict[str, type[BuiltIn]] = {
-    "seek": Seek,
-    "flee": Flee,
-    "pursue": Pursue,
-    "evade": Evade,
-    "wander": Wander,
-    "follow_path": FollowPath,
-    "follow_field": FollowField,
-    "follow_leader": FollowLeader,
-    "migration": Migration,
-}
+_KINDS = Seek, Flee, Pursue, Evade, Wander, FollowPath, FollowField, FollowLeader, Migration
+BEHAVIORS: dict[str, type[BuiltIn]] = {kind._saved_as: kind for kind in _KINDS}

@@ -1,10 +1,11 @@
 """Follow a flow field: go the way of the arrow underfoot."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import Array
 
 from ..boids import Boids
@@ -25,7 +26,13 @@ def _field(value: Any, name: str) -> Array:
 class FollowField(BuiltIn):
     """`vectors[row][column]` is the way to go there. Edge cells go on for ever, and a zero says nothing."""
 
-    parameters: ClassVar = {"vectors": _field, "cell_size": checks.positive, "origin": checks.optional(checks.point)}
+    _saved_as = "follow_field"
+    vectors = Attribute[Array, Any](_field)
+    """By row and column, or in 3D by layer, row and column. Only their directions count."""
+    cell_size = Attribute[float, float](checks.positive)
+    """The side of a cell, in world units."""
+    origin = Attribute[checks.Point | None, checks.VectorLike | None](checks.optional(checks.point))
+    """The low corner of the field, in world units; by default None, for the world's origin."""
 
     def __init__(self, vectors: Any, cell_size: float, origin: checks.VectorLike | None = None) -> None:
         self.vectors, self.cell_size, self.origin = vectors, cell_size, origin

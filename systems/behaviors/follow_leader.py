@@ -1,15 +1,14 @@
 """Follow a leader: trail behind it, and keep out of its way."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
 from .aimed import Aimed
-from .steering import lengths, place, units
+from .steering import lengths, units
 
 _DAWDLING = 0.05  # of max_speed: a leader slower than this has no clear behind
 
@@ -17,7 +16,9 @@ _DAWDLING = 0.05  # of max_speed: a leader slower than this has no clear behind
 class FollowLeader(Aimed):
     """Boids keep about `behind` from the leader: at its back while it moves, on any side when it stops."""
 
-    parameters: ClassVar = {"target": place, "behind": checks.positive}
+    _saved_as = "follow_leader"
+    behind = Attribute[float, float](checks.positive)
+    """In world units; 50 by default."""
 
     def __init__(self, target: Place, behind: float = 50.0) -> None:
         self.target, self.behind = target, behind

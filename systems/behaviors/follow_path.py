@@ -1,11 +1,12 @@
 """Follow a path: keep to a line, and move along it."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import HEAVY, Array, Vectors, clamp, dot, length, parallel, unit
 from ecsflock.engine.spatial.space import Space, shortest
 
@@ -20,8 +21,13 @@ def _path(value: Any, name: str) -> Array:
 class FollowPath(BuiltIn):
     """Boids stay within about `width` of the line. At its end, unless it is a `loop`, they mill about."""
 
-    parameters: ClassVar = {"points": _path, "width": checks.positive, "loop": checks.flag}
-    points: Any
+    _saved_as = "follow_path"
+    points = Attribute[Array, Iterable[checks.VectorLike]](_path)
+    """The corners of the line, in world units."""
+    width = Attribute[float, float](checks.positive)
+    """How far boids may stray, in world units; 30 by default."""
+    loop = Attribute[bool, bool](checks.flag)
+    """Whether the last point leads back to the first; False by default."""
 
     def __init__(self, points: Iterable[checks.VectorLike], width: float = 30.0, loop: bool = False) -> None:
         self.points, self.width, self.loop = points, width, loop

@@ -1,17 +1,20 @@
 """Pursue: head for where a moving target is going to be."""
 
-from typing import ClassVar
-
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
 from .aimed import Aimed
-from .steering import place, predicted, steer_along
+from .steering import predicted, steer_along
 
 
 class Pursue(Aimed):
-    parameters: ClassVar = {"target": place, "lookahead": checks.not_negative}
+    """Head for where a target will be."""
+
+    _saved_as = "pursue"
+    lookahead = Attribute[float, float](checks.not_negative)
+    """How far ahead it guesses at most, in seconds; 2 by default."""
 
     def __init__(self, target: Place, lookahead: float = 2.0) -> None:
         self.target, self.lookahead = target, lookahead

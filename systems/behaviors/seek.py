@@ -8,7 +8,9 @@ from .steering import steer_along
 
 
 class Seek(Aimed):
-    """Boids overshoot and come round again; to stop there, give them a `Target`."""
+    """Head for a target at full speed. Boids overshoot and come round again; to stop there, give them a `Target`."""
+
+    _saved_as = "seek"
 
     def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
         return steer_along(boids, boids.offset_to(position))

@@ -1,16 +1,18 @@
 """What the built-in behaviors share."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from ecsflock.components import Flock, Store, point_or_entity
+from ecsflock.components import Flock
 from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute, HasAttributes
 from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..boids import Boids, Place
+from ..state.store import Store
 
 
 def lengths(vectors: Array) -> Array:
@@ -34,32 +36,41 @@ def predicted(boids: Boids, offsets: Array, velocity: Array, lookahead: float) -
     return np.asarray(offsets + velocity * np.minimum(lengths(offsets) / closing, lookahead))
 
 
-def place(value: Any, name: str) -> Place:
-    return value if value is None or isinstance(value, Flock | str) else point_or_entity(value, name)
+def _place(value: Any, name: str) -> Place:
+    return value if value is None or isinstance(value, Flock | str) else checks.point_or_entity(value, name)
 
 
-class BuiltIn(Behavior):
+def target_parameter() -> Attribute[Place, Place]:
+    return Attribute(_place)
+
+
+class BuiltIn(Behavior, HasAttributes):
     """Its parameters are checked whenever they are set, and are kept in saves and scenarios."""
 
-    parameters: ClassVar[dict[str, Callable[[Any, str], Any]]] = {}
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in self._attributes}
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.parameters:
-            value = self.parameters[name](value, f"{type(self).__name__}.{name}")
-            if "store" in vars(self):
-                self._check(self.store, name, value)
-        super().__setattr__(name, value)
+    def _take_up(self, arguments: dict[str, Any]) -> None:
+        vars(self).update(arguments)
+
+    def _set(self, attribute: Attribute[Any, Any], value: Any) -> None:
+        if "store" in vars(self):
+            _check_fit(self._label(attribute.name), value, self.store.dims, self.store.roster)
+        super()._set(attribute, value)
+
+    def _check_dims(self, dims: int) -> None:
+        for name, value in self._arguments.items():
+            _check_fit(self._label(name), value, dims, None)
 
     def attach(self, store: Store) -> None:
-        for name in self.parameters:
-            self._check(store, name, getattr(self, name))
+        for name, value in self._arguments.items():
+            _check_fit(self._label(name), value, store.dims, store.roster)
         super().attach(store)
 
-    def _check(self, store: Store, name: str, value: Any) -> None:
-        """Raise if a parameter does not suit this simulation."""
-        if isinstance(value, tuple | np.ndarray) and np.shape(value)[-1] != store.dims:
-            raise ValueError(
-                f"{type(self).__name__}.{name} is {np.shape(value)[-1]}D, but the simulation is {store.dims}D"
-            )
-        if isinstance(value, str):
-            checks.one_of(value, store.roster, "flock")
+
+def _check_fit(label: str, value: Any, dims: int, flocks: Iterable[str] | None) -> None:
+    if isinstance(value, tuple | np.ndarray) and np.shape(value)[-1] != dims:
+        raise ValueError(f"{label} is {np.shape(value)[-1]}D, but the simulation is {dims}D")
+    if isinstance(value, str) and flocks is not None:
+        checks.one_of(value, flocks, "flock")

@@ -1,13 +1,12 @@
 """Wander: drift off course smoothly and at random."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
-from ecsflock.components import WanderTable
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.attributes import Attribute
+from ecsflock.engine.compiled import Array, Table, Vectors32
 
 from ..boids import Boids
 from .steering import BuiltIn
@@ -15,10 +14,18 @@ from .steering import BuiltIn
 _STRENGTH = 0.2  # of max_accel
 
 
+class WanderTable(Table):
+    saved_as = "wander"
+
+    whim: Vectors32
+
+
 class Wander(BuiltIn):
     """Each boid has a whim, a random sideways push that takes about `persistence` seconds to change."""
 
-    parameters: ClassVar = {"persistence": checks.positive}
+    _saved_as = "wander"
+    persistence = Attribute[float, float](checks.positive)
+    """How long a whim lasts, in seconds; 1 by default."""
 
     def __init__(self, persistence: float = 1.0) -> None:
         self.persistence = persistence

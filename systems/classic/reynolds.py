@@ -3,15 +3,13 @@
 The model's flocks blend by priority, so the rules are served in the order in which they are added.
 """
 
-from typing import ClassVar
-
 import numpy as np
 
 from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
-from ..behaviors.steering import BuiltIn, lengths, place, units
-from ..boids import Boids, Place
+from ..behaviors.steering import lengths
+from ..boids import Boids
 from ..neighbors import Pairs
 
 
@@ -56,19 +54,6 @@ class FlockCentering(_Rule):
         near, weights = _sphere(boids)
         middle = _among_flockmates(boids, near, weights, near.offset)
         return np.asarray(middle * (0.6 * boids.max_accel / boids.perception_radius)[:, None])
-
-
-class Migration(BuiltIn):
-    """A pull towards a goal, of the same gentle strength however far away that is."""
-
-    parameters: ClassVar = {"target": place}
-
-    def __init__(self, target: Place = None) -> None:
-        self.target = target
-
-    def steer(self, boids: Boids) -> Array | None:
-        found = boids.locate(self.target)
-        return None if found is None else units(boids.offset_to(found[0])) * 0.12 * boids.max_accel[:, None]
 
 
 class DampedFlight(_Rule):

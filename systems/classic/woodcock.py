@@ -5,12 +5,13 @@ Its figures are in units a step, and a step is 1/60 s.
 
 import numpy as np
 
-from ecsflock.components import Role, Store
 from ecsflock.engine.compiled import Array
 
 from ..behavior import Behavior
 from ..behaviors.steering import lengths, units
 from ..boids import Boids
+from ..state.store import Store
+from ..state.tables import Role
 from ..system import Phase, System
 
 STEPS = 60.0  # a second

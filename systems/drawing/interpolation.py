@@ -2,9 +2,34 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Store, TrailTable
-from ecsflock.engine.compiled import LIGHT, Array, Vectors, parallel
+from ecsflock.engine.compiled import LIGHT, Array, Flags, Table, Vectors, parallel
 from ecsflock.engine.spatial.space import Space, shortest, wrapped
+
+from ..state.store import Store
+from ..state.tables import BoidTable
+from ..system import Phase, System
+
+
+class TrailTable(Table):
+    """What drawing needs beyond the present state."""
+
+    saved_as = "trail"
+    only_drawn = True
+
+    known: Flags
+    previous: Vectors  # the position before the last step
+
+
+class TrailSystem(System):
+    """Notes where boids are before they move, once `advance` has asked for that."""
+
+    phase = Phase.SYNC - 20
+
+    def run(self, store: Store) -> None:
+        if TrailTable in store.tables:
+            trail = store.table(TrailTable)
+            trail.previous[:] = store.boids.position
+            trail.known[:] = True
 
 
 def drawn_positions(store: Store) -> Array:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import BankTable, BoidTable, Obstacle, Store
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import (
     MEDIUM,
@@ -23,11 +22,15 @@ from ecsflock.engine.compiled import (
     vector,
 )
 
-from ..survey import obstacles_in_world
+from ..state.obstacles import Placed
+from ..state.store import Store
+from ..state.tables import BoidTable
+from ..steering import BankTable
 from ..system import Phase, System
 from .interpolation import drawn_positions
 from .meshes import ARROWHEAD, DART, QUAD, SUN, ground_lines, shades_of, triangles_of
 
+_HAIRLINE = 0.6  # radii: how thick a wall of no thickness is drawn
 _LEVEL = np.empty(0, np.float32)
 
 
@@ -75,7 +78,7 @@ class RenderSystem(System):
         self._boids = Layer(self.batch, self._group, 1, store.dims, texture=texture)
         self._marks: list[Layer] = []
         self._seen: object = None
-        self._shown: dict[tuple[Obstacle, int], tuple[Any, Any]] = {}
+        self._shown: dict[int, tuple[Any, Any, Placed]] = {}  # by the id of each obstacle's capsules
         self._space: object = None
 
     def layer(self, order: int, lines: bool = False) -> Any:
@@ -100,19 +103,21 @@ class RenderSystem(System):
         if store.dims == 3 and self._space is not store.space:
             self._space = store.space
             self._grid.show(ground_lines(store.space.size), np.array((128, 145, 175, 70)))
-        if self._obstacle_color and self._seen != (version := (store.binder.changes, Obstacle.edits[0])):
-            self._seen = version
-            self._show_obstacles(store)
+        if self._obstacle_color:
+            store.obstacles.refresh()
+            if self._seen != store.obstacles.version:
+                self._seen = store.obstacles.version
+                self._show_obstacles(store)
 
     def _show_obstacles(self, store: Store) -> None:
-        wanted = [(shape, shape.revision) for shape in obstacles_in_world().values() if shape.dims == store.dims]
-        if wanted == list(self._shown):
+        wanted = {id(each.capsules): each for each in store.obstacles.all() if each.obstacle.dims == store.dims}
+        if wanted.keys() == self._shown.keys():
             return
-        hairline = 0.6 * store.census.largest_radius
-        for shape, revision in wanted:
-            if (shape, revision) not in self._shown:
-                vertices = triangles_of(shape, hairline)
-                self._shown[shape, revision] = vertices, shades_of(shape, vertices)
+        hairline = _HAIRLINE * store.census.largest_radius
+        for key, placed in wanted.items():
+            if key not in self._shown:
+                vertices = triangles_of(placed.obstacle, hairline)
+                self._shown[key] = vertices, shades_of(placed.obstacle, vertices), placed
         self._shown = {key: self._shown[key] for key in wanted}
         vertices = np.concatenate([np.empty((0, store.dims)), *(part[0] for part in self._shown.values())])
         shades = np.concatenate([[], *(part[1] for part in self._shown.values())])

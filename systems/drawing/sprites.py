@@ -5,9 +5,9 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsflock.components import Store
 from ecsflock.engine import checks
 
+from ..state.store import Store
 from ..system import Phase, System
 from .interpolation import drawn_positions
 
@@ -31,8 +31,8 @@ class SpriteSystem(System):
     def run(self, store: Store) -> None:
         store.sync()
         everyone: list[tuple[int, Any]] = esper.get_component(self._kind)
-        worn = {store.key_of[entity]: component for entity, component in everyone if entity in store.key_of}
-        rows = store.rows_by_key[list(worn)]
+        worn = {store.rows.key_of[entity]: component for entity, component in everyone if entity in store.rows.key_of}
+        rows = store.rows.by_key[list(worn)]
         places, headings = drawn_positions(store)[rows, :2], store.boids.heading[rows]
         clockwise = np.degrees((self._points or 0.0) - np.arctan2(headings[:, 1], headings[:, 0]))
         for holder, (x, y), degrees in zip(worn.values(), places.tolist(), clockwise.tolist(), strict=True):

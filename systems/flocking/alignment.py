@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Role, Sensed
 from ecsflock.engine.compiled import LIGHT, Array, Vectors32, parallel, single
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..state.tables import BoidTable, Role
+from ..steering import Sensed
 
 _STRENGTH = np.float32(1.0)  # of max_accel, for a difference of max_speed
 
@@ -15,7 +16,7 @@ class Alignment(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         if not self.store.census.free:
             return None
-        _match_velocity(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
+        _match_velocity(boids.columns, self.store.table(Sensed), boids.scratch, range(len(boids)))
         return boids.scratch
 
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Role, TargetTable
 from ecsflock.engine.compiled import LIGHT, Array, Ints32, Vectors32, dot, kernel, limit, parallel, single
 from ecsflock.engine.spatial.space import Space, shortest
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..guidance.goals import TargetTable
+from ..state.tables import BoidTable, Role
+from ..steering import Sensed
 
 _STRENGTH = np.float32(1.0)  # of max_accel, for each unit of threat
 _MOST = np.float32(3)
@@ -19,10 +21,10 @@ class Avoidance(Behavior):
         store = self.store
         if not store.census.enemies:
             return None
-        threat = boids.sensed.threat
+        threat = self.store.table(Sensed).threat
         if store.census.targets:
             threat = threat.copy()
-            _spare_targets(boids.columns, store.space, store.table(TargetTable), store.rows_by_key, threat)
+            _spare_targets(boids.columns, store.space, store.table(TargetTable), store.rows.by_key, threat)
         _keep_away(boids.columns, threat, boids.scratch, range(len(boids)))
         return boids.scratch
 

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Role, Sensed
 from ecsflock.engine.compiled import LIGHT, MEDIUM, Array, Floats32, Vectors32, braking_speed, length, parallel, unit
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..guidance.goals import GoalTable
+from ..state.tables import BoidTable, Role
+from ..steering import Sensed
 
 _STRENGTH = np.float32(0.5)  # of max_accel, when the flockmates' middle is at the edge of sight
 
@@ -17,7 +19,7 @@ class Cohesion(Behavior):
     wakes = True  # a member that has been pushed off its slot goes back
 
     def steer(self, boids: Boids) -> Array:
-        _toward_flockmates(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
+        _toward_flockmates(boids.columns, self.store.table(Sensed), boids.scratch, range(len(boids)))
         if self.store.census.slots:
             _pull_to_slots(self, boids)
         return boids.scratch

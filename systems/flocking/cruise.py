@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Role
 from ecsflock.engine.compiled import LIGHT, Array, Vectors32, dot, parallel, single
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..state.tables import BoidTable, Role
 
 _CRUISING = np.float32(0.8)  # of max_speed
 _STRENGTH = np.float32(0.75)  # of max_accel, for a shortfall of max_speed

@@ -2,12 +2,12 @@
 
 import math
 
-from ecsflock.components import BoidTable, Role
 from ecsflock.engine.compiled import HEAVY, Array, Vectors32, dot, filled, left_of, length, parallel, unit
 from ecsflock.engine.spatial.capsules import CapsuleIndex, clearance, free_run
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..state.tables import BoidTable, Role
 from ..survey import ground_of
 
 _WHISKERS, _BETWEEN_WHISKERS = 7, math.radians(22)

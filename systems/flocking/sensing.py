@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, FlockTable, Sensed, Store
 from ecsflock.engine.compiled import (
     HEAVY,
     LANES,
@@ -26,6 +25,9 @@ from ecsflock.engine.compiled import (
 from ecsflock.engine.spatial.batches import Batch, Candidates, candidate, gather, member, new_candidates, next_batch
 from ecsflock.engine.spatial.grid import Grid, build_grid
 
+from ..state.store import Store
+from ..state.tables import BoidTable, FlockTable
+from ..steering import Sensed
 from ..system import Phase, System
 
 _TOUCHING = 1e-5  # of the perception radius: any nearer, and two boids are at one point

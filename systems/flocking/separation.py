@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Role, Sensed
 from ecsflock.engine.compiled import LIGHT, Array, Vectors32, limit, parallel
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..state.tables import BoidTable, Role
+from ..steering import Sensed
 
 _STRENGTH = np.float32(0.6)  # of max_accel, for each unit of crowding
 _MOST = np.float32(3)  # enough to outvote every other rule
@@ -15,7 +16,7 @@ _WHEN_GUIDED = np.float32(0.05)  # a slot or a Target matters more, and solid bo
 
 class Separation(Behavior):
     def steer(self, boids: Boids) -> Array:
-        _push_away(boids.columns, boids.sensed, boids.scratch, range(len(boids)))
+        _push_away(boids.columns, self.store.table(Sensed), boids.scratch, range(len(boids)))
         return boids.scratch
 
 

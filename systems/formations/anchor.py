@@ -6,7 +6,6 @@ The anchor moves no faster than its outermost, slowest member can follow, and br
 import math
 from typing import Any
 
-from ecsflock.components import AnchorTable, FlockTable, Request, Stage, Store, Turn
 from ecsflock.engine.compiled import (
     Vector,
     braking_speed,
@@ -26,8 +25,12 @@ from ecsflock.engine.compiled import (
 )
 from ecsflock.engine.spatial.space import Space, inside, shortest, wrapped
 
+from ..state.store import Store
+from ..state.tables import FlockTable
 from ..system import Phase, System
-from .on_track import Tracks, on_track, tracks_of
+from .agenda import tracks_of
+from .on_track import Tracks, on_track
+from .tables import AnchorTable, Request, Stage, Turn, anchors_of
 
 PACE = 0.75  # of the members' speed: what is left lets stragglers catch up
 _BUDGET = 0.92  # of their speed, shared by marching, wheeling and closing on new slots
@@ -43,7 +46,7 @@ class TargetSeekingSystem(System):
 
     def run(self, store: Store) -> None:
         if store.census.slots:
-            _seek(store.anchors, store.flocks, store.space, tracks_of(store), store.clock.dt)
+            _seek(anchors_of(store), store.flocks, store.space, tracks_of(store), store.clock.dt)
 
 
 @kernel

@@ -5,119 +5,86 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecsflock.components import (
-    SPACING_PER_RADIUS,
-    Along,
-    Flock,
-    FormationSlot,
-    GoalTable,
-    Role,
-    Slots,
-    SlotTable,
-    Square,
-    Stage,
-    Store,
-    Turn,
-)
+from ecsflock.components import SPACING_PER_RADIUS, Along, Flock, Slots, Square
 from ecsflock.engine.compiled import Array
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import Role
 from ..survey import ground_of
 from ..system import Phase, System
+from .agenda import agenda_of, plan_of
+from .deals import Deal
 from .frame import bounds, fitted_slots, marchers, shape_of, to_local, to_world, within_edges
 from .free_ground import move_blocked_slots
-from .matching import MOST_EXACT, Work, match, match_exactly, repair
+from .matching import MOST_EXACT, match_exactly
+from .slot_components import hide_slots, show_slots
+from .tables import SlotTable, Stage, Turn, anchors_of
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
 _PAIRS_A_STEP = 5 * MOST_EXACT**2  # of a member and a slot; once these are spent, other flocks wait their turn
 
 
-class Deal:
-    """A matching under way. For a large flock it takes several steps, while the members keep their places."""
-
-    def __init__(self, entities: Array, wishes: Array, ranks: Array, slots: Slots, mend: bool, steps: int = 0) -> None:
-        self.entities, self.wishes, self.ranks, self.slots, self.mend = entities, wishes, ranks, slots, mend
-        self.steps, self._work = 0, self._match_by_rank()
-        for _ in range(steps):  # a saved one catches up by doing the same work again
-            self.advance()
-
-    def advance(self) -> Array | None:
-        """Do a step's work. Returns each member's slot, once that is known."""
-        self.steps += 1
-        try:
-            next(self._work)
-        except StopIteration as finished:
-            return np.asarray(finished.value)
-        return None
-
-    def _match_by_rank(self) -> Work:
-        offsets, choice = self.slots.offsets, np.empty(len(self.ranks), np.int64)
-        front_first = np.lexsort((np.abs(offsets[:, 1]).round(6), -offsets[:, 0].round(6)))
-        by_rank = np.argsort(self.ranks, kind="stable")
-        cuts = np.flatnonzero(np.diff(self.ranks[by_rank])) + 1
-        for members, places in zip(np.split(by_rank, cuts), np.split(front_first, cuts), strict=True):
-            wishes, mendable = self.wishes[members], self.mend and len(members) > MOST_EXACT
-            found = repair(wishes, offsets[places], self.slots.spacing) if mendable else None
-            choice[members] = places[(yield from match(wishes, offsets[places])) if found is None else found]
-        return choice
-
-
 class AssignmentSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
-        waiting, budget = sorted(store.roster.to_deal), _PAIRS_A_STEP
+        waiting, budget = sorted(agenda_of(store).to_deal), _PAIRS_A_STEP
         first = store.clock.steps * 7919 % max(len(waiting), 1)  # so that none waits for ever behind busier ones
         for index in waiting[first:] + waiting[:first]:
             if budget > 0 or not store.flocks.guided[index]:
                 budget -= min(max(int(store.flocks.count[index]), 50), MOST_EXACT) ** 2  # even a few take some time
                 deal(store, store.roster.by_index[index])
             else:
-                store.anchors.dealing[index] = True
+                anchors_of(store).dealing[index] = True
 
 
 def deal(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, flock.plan, store.anchors
+    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
     rows = marchers(store, flock)
     if not store.flocks.guided[index] or not len(rows):
         _disband(store, flock)
         return
-    if index in store.roster.to_route and store.table(SlotTable).placed[rows].all():
+    if index in agenda_of(store).to_route and store.table(SlotTable).placed[rows].all():
         return  # the route will decide the shape
     if plan.deal is None or plan.reshaped:
         plan.deal = _begin(store, flock, rows)
-    choice = plan.deal.advance()
+        plan.dealing_steps = 0
+    plan.dealing_steps += 1
+    choice = plan.deal.after(plan.dealing_steps)
     anchors.dealing[index] = choice is None
     if choice is not None:
         finished, plan.deal = plan.deal, None
-        _, present, listed = np.intersect1d(store.boids.entity[rows], finished.entities, True, return_indices=True)
+        _, present, listed = np.intersect1d(store.boids.id[rows], finished.ids, True, return_indices=True)
         if len(present):
             _seat(store, flock, rows[present], finished.slots, choice[listed], finished.mend)
         if not plan.unsettled:
-            store.roster.to_deal.discard(index)
+            agenda_of(store).to_deal.discard(index)
 
 
 def _disband(store: Store, flock: Flock) -> None:
-    index, rows = flock.index, store.members(flock.index)
-    store.binder.take_slots(store.boids.entity[rows])
-    store.roster.drop_track(flock)
-    store.roster.to_deal.discard(index)
+    index, rows = flock.index, store.roster.members(flock.index)
+    hide_slots(store, rows)
+    agenda_of(store).drop_track(flock.index)
+    agenda_of(store).to_deal.discard(index)
     if SlotTable in store.tables:
         store.table(SlotTable).clear(rows)
         store.table(GoalTable).clear(rows[store.boids.role[rows] != Role.TARGET])
-    kept = store.anchors.center[index].copy(), store.anchors.turn[index]
-    store.anchors.clear(index)
-    store.anchors.center[index], store.anchors.turn[index] = kept
-    store.anchors.stage[index] = Stage.FREE if flock.formation is None else Stage.HOLDING
-    flock.plan.anchored, flock.plan.deal = False, None
+    kept = anchors_of(store).center[index].copy(), anchors_of(store).turn[index]
+    anchors_of(store).clear(index)
+    anchors_of(store).center[index], anchors_of(store).turn[index] = kept
+    anchors_of(store).stage[index] = Stage.FREE if flock.formation is None else Stage.HOLDING
+    plan_of(flock).anchored, plan_of(flock).deal = False, None
 
 
 def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
-    index, plan, anchors, table = flock.index, flock.plan, store.anchors, store.table(SlotTable)
+    index, plan, anchors, table = flock.index, plan_of(flock), anchors_of(store), store.table(SlotTable)
     _measure_members(store, flock, rows)
     if not plan.anchored:
         _drop_anchor(store, flock, rows)
     if plan.legs and not anchors.ordered[index]:  # ordered while it had no members
-        store.roster.to_start.add(index)
+        agenda_of(store).to_start.add(index)
     radius = float(anchors.radius[index])
     shape = shape_of(flock, radius)
     if isinstance(shape, Along) and plan.reshaped and plan.on_its_line:
@@ -143,23 +110,23 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]
     if mend:
         wishes += slots.offsets[0] - anchors.first[index]
-    return Deal(store.boids.entity[rows], wishes, store.boids.rank[rows], slots, mend)
+    return Deal(store.boids.id[rows], wishes, store.boids.rank[rows], *slots, mend)
 
 
 def _places_now(store: Store, flock: Flock, rows: Array) -> Array:
     """Where members are, in the formation's own coordinates."""
     local, slots = to_local(store, flock.index, store.boids.position[rows]), store.table(SlotTable)
-    if flock.plan.track is None:
+    if plan_of(flock).track is None:
         return local
-    lag = slots.lag[rows] * store.anchors.longest[flock.index]
-    closed = store.anchors.longest[flock.index] - store.anchors.closing[flock.index]
+    lag = slots.lag[rows] * anchors_of(store).longest[flock.index]
+    closed = anchors_of(store).longest[flock.index] - anchors_of(store).closing[flock.index]
     left = np.maximum(np.abs(lag).max(axis=1, keepdims=True) - closed, 0)
-    tail = np.array([store.anchors.back[flock.index], 0.0])
+    tail = np.array([anchors_of(store).back[flock.index], 0.0])
     return np.where(slots.placed[rows, None], slots.offset[rows] + np.clip(lag, -left, left), tail)
 
 
 def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
-    index, anchors, boids = flock.index, store.anchors, store.boids
+    index, anchors, boids = flock.index, anchors_of(store), store.boids
     pace_setter = np.min if flock.keep_shape else np.max
     anchors.max_speed[index] = pace_setter(boids.max_speed[rows])
     anchors.max_accel[index] = pace_setter(boids.max_accel[rows])
@@ -171,14 +138,14 @@ def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
 
 def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     """Start among the members, facing where they are sent, or else the way that most of them face."""
-    index, anchors, positions = flock.index, store.anchors, store.boids.position[rows]
+    index, anchors, positions = flock.index, anchors_of(store), store.boids.position[rows]
     center = store.space.middle(positions)
     if ground := ground_of(store):
         nearest = positions[np.linalg.norm(store.space.shortest(positions - center), axis=1).argmin()]
         center = center if ground.sees(nearest[None], center[None], anchors.radius[index])[0] else nearest
     way = store.boids.heading[rows].mean(axis=0, dtype=float)
     heading = math.atan2(way[1], way[0]) if math.hypot(*way[:2]) > 0.5 else 0.0
-    if flock.plan.legs and not isinstance((leg := flock.plan.legs[0]).goal, int):
+    if plan_of(flock).legs and not isinstance((leg := plan_of(flock).legs[0]).goal, int):
         way = store.space.shortest(leg.goal - center)
         if anchors.turn[index] != Turn.FIXED and math.hypot(*way[:2]) > 8 * anchors.radius[index]:
             heading = math.atan2(way[1], way[0])
@@ -187,12 +154,12 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     anchors.center[index], anchors.velocity[index] = center, 0
     anchors.heading[index] = anchors.aim[index] = heading
     anchors.stage[index] = Stage.FORMING
-    flock.plan.anchored = flock.plan.reshaped = True
+    plan_of(flock).anchored = plan_of(flock).reshaped = True
 
 
 def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None:
-    index, anchors = flock.index, store.anchors
-    store.roster.drop_track(flock)
+    index, anchors = flock.index, anchors_of(store)
+    agenda_of(store).drop_track(flock.index)
     spaced = replace(line, spacing=line.spacing or SPACING_PER_RADIUS * anchors.radius[index])
     anchors.center[index] = spaced.places(len(rows)).mean(axis=0)
     anchors.heading[index] = anchors.aim[index] = line.heading
@@ -203,7 +170,7 @@ def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None
 
 def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, mend: bool) -> None:
     """Give out the slots, and start everyone towards them so as to arrive together."""
-    index, anchors, table = flock.index, store.anchors, store.table(SlotTable)
+    index, anchors, table = flock.index, anchors_of(store), store.table(SlotTable)
     offsets, placed = slots.offsets[choice], table.placed[rows]
     here = _shift_frame(store, flock, rows, offsets, mend)
     _measure_slots(store, flock, slots)
@@ -211,12 +178,12 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     if mend:
         far = np.linalg.norm(here, axis=1) > anchors.reach[index] + _NEARBY * slots.spacing
         alone |= np.where(placed, table.straggling[rows], far)
-    if flock.plan.track is not None:
+    if plan_of(flock).track is not None:
         alone |= ~placed | table.straggling[rows]
     else:
-        if (anchors.at_rest_here[index] or not flock.plan.legs) and not flock.frozen:
+        if (anchors.at_rest_here[index] or not plan_of(flock).legs) and not flock.frozen:
             offsets = move_blocked_slots(store, flock, offsets)
-            if flock.plan.bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
+            if plan_of(flock).bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
                 again = match_exactly(here, offsets)
                 offsets, choice = offsets[again], choice[again]
         table.position[rows] = places = to_world(store, index, offsets)
@@ -234,19 +201,19 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     goals.resting[rows] &= ~goals.waiting[rows]
     goals.stalled[rows], goals.waiting[rows] = 0, False
     if flock.formation is None:
-        store.binder.take_slots(store.boids.entity[rows])
+        hide_slots(store, rows)
     else:
-        store.binder.give(FormationSlot, rows[~placed] if mend else rows)
-    if len(pilots := store.members(index)[store.boids.kinematic[store.members(index)]]):
+        show_slots(store, rows)
+    if len(pilots := store.roster.members(index)[store.boids.kinematic[store.roster.members(index)]]):
+        hide_slots(store, pilots)
         table.clear(pilots)
-        store.binder.take_slots(store.boids.entity[pilots])
 
 
 def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: bool) -> Array:
     """Move the anchor so that the new slots disturb the fewest. Returns the members' places in the new frame."""
-    index, anchors, table = flock.index, store.anchors, store.table(SlotTable)
+    index, anchors, table = flock.index, anchors_of(store), store.table(SlotTable)
     placed = table.placed[rows]
-    if flock.plan.track is not None:  # the front stays, unless that would put the tail before the track's start
+    if plan_of(flock).track is not None:  # the front stays, unless that would put the tail before the track's start
         here = _places_now(store, flock, rows)
         along = max(anchors.along[index] + anchors.front[index] - offsets[:, 0].max(), -offsets[:, 0].min())
         here[:, 0] -= along - anchors.along[index]
@@ -259,13 +226,13 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
     ground = ground_of(store)
     if not ground or ground.sees(anchors.center[index, None], inward[None], anchors.radius[index])[0]:
         anchors.center[index] = inward
-    if mend and flock.plan.reported:  # or the whole block would shuffle back by the shift
+    if mend and plan_of(flock).reported:  # or the whole block would shuffle back by the shift
         anchors.goal[index] = anchors.center[index]
     return _places_now(store, flock, rows)
 
 
 def _measure_slots(store: Store, flock: Flock, slots: Slots) -> None:
-    index, anchors, offsets = flock.index, store.anchors, slots.offsets
+    index, anchors, offsets = flock.index, anchors_of(store), slots.offsets
     anchors.spacing[index], anchors.first[index] = slots.spacing, offsets[0]
     anchors.reach[index] = reach = np.linalg.norm(offsets[:, :2], axis=1).max()
     anchors.front[index], anchors.back[index] = offsets[:, 0].max(), offsets[:, 0].min()

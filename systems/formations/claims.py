@@ -5,11 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from ecsflock.components import Flock, SlotTable, Stage, Store, Turn
+from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array
 
+from ..state.store import Store
+from ..state.tables import Solidity
 from ..system import Phase, System
+from .agenda import agenda_of, plan_of
 from .frame import Stand, marchers, stand_at
+from .tables import SlotTable, Stage, Turn, anchors_of
 
 _NOTICE = 3.0  # reaches of the largest flock: how far beyond its own reach from the goal a flock claims
 _CLASH = 1.25  # of the sum of the radii
@@ -18,9 +22,10 @@ _MOST_STRIDES = 16
 
 class ClaimSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
-        anchors = store.anchors
+        anchors = anchors_of(store)
         if not store.census.slots or len(anchors) < 2:
             return
         undecided = anchors.final & ~anchors.claimed & ~anchors.waiting & (anchors.stage == Stage.MARCHING)
@@ -32,18 +37,20 @@ class ClaimSystem(System):
         sizes = anchors.full_reach + anchors.spacing
         nearing = undecided & _takes_room(store) & (left < sizes + _NOTICE * sizes.max())
         for index in np.flatnonzero(nearing).tolist():
-            if index not in store.roster.following:
+            if index not in agenda_of(store).following:
                 _stop_short_of_others(store, store.roster.by_index[index], float(left[index]))
                 anchors.claimed[index] = True
 
 
 def _takes_room(store: Store) -> Array:
     """Frozen flocks are left out, as single slots are moved off those."""
-    return np.asarray((store.anchors.spacing > 0) & (store.flocks.solid != 1) & ~store.flocks.frozen)
+    return np.asarray(
+        (anchors_of(store).spacing > 0) & (store.flocks.solid != Solidity.NEVER.value) & ~store.flocks.frozen
+    )
 
 
 def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
-    index, anchors, space = flock.index, store.anchors, store.space
+    index, anchors, space = flock.index, anchors_of(store), store.space
     points, largest = _taken_near(store, index, left)
     if not len(points):
         return
@@ -70,7 +77,7 @@ def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
 
 def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
     """The slots that others hold or have claimed along the rest of its way, and the largest radius among them."""
-    anchors, slots = store.anchors, store.table(SlotTable)
+    anchors, slots = anchors_of(store), store.table(SlotTable)
     standing = ~anchors.ordered | anchors.at_rest_here
     ends = np.where(anchors.track_points[:, None], anchors.track_end, anchors.goal)
     ends[standing] = anchors.center[standing]
@@ -87,7 +94,7 @@ def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
 
 def _stand(store: Store, flock: Flock, back: float = 0.0) -> Stand:
     """Where it will stand, if it stops this far short of its goal."""
-    index, anchors, track = flock.index, store.anchors, flock.plan.track
+    index, anchors, track = flock.index, anchors_of(store), plan_of(flock).track
     radius, heading = float(anchors.radius[index]), float(anchors.aim[index])
     if track is None:
         way = store.space.shortest(anchors.goal[index] - anchors.center[index])

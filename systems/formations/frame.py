@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsflock.components import Flock, Huddle, Shape, Slots, SlotTable, Store, lay_out
+from ecsflock.components import Flock, Huddle, Shape, Slots, lay_out
 from ecsflock.engine.compiled import Array
+
+from ..state.store import Store, store_of
+from .agenda import agenda_of, plan_of
+from .tables import SlotTable, anchors_of
 
 
 class Stand(NamedTuple):
@@ -33,16 +37,16 @@ def bounds(points: Array) -> tuple[Array, Array]:
 
 
 def to_world(store: Store, index: int, local: Array) -> Array:
-    return np.asarray(store.anchors.center[index] + rotated(local, store.anchors.heading[index]))
+    return np.asarray(anchors_of(store).center[index] + rotated(local, anchors_of(store).heading[index]))
 
 
 def to_local(store: Store, index: int, points: Array) -> Array:
-    return rotated(store.space.shortest(points - store.anchors.center[index]), -store.anchors.heading[index])
+    return rotated(store.space.shortest(points - anchors_of(store).center[index]), -anchors_of(store).heading[index])
 
 
 def marchers(store: Store, flock: Flock) -> Array:
     """The rows of the members that take slots."""
-    rows = store.members(flock.index)
+    rows = store.roster.members(flock.index)
     return np.asarray(rows[~store.boids.kinematic[rows]])
 
 
@@ -54,9 +58,9 @@ def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:
     """After the frame has jumped: let members stand where they are in the new one, until slots are dealt."""
     slots = store.table(SlotTable)
     slots.offset[rows], slots.lag[rows] = local, 0
-    store.anchors.closing[flock.index] = 0
-    flock.plan.reshaped = True
-    store.roster.to_deal.add(flock.index)
+    anchors_of(store).closing[flock.index] = 0
+    plan_of(flock).reshaped = True
+    agenda_of(store).to_deal.add(flock.index)
 
 
 def fitted_slots(
@@ -99,3 +103,12 @@ def stand_at(store: Store, flock: Flock, count: int, radius: float, at: Array, h
     offsets = rotated(slots.offsets, heading)
     center = within_edges(store, at, offsets, radius)
     return Stand(center, heading, store.space.wrapped(center + offsets), heading + slots.facings)
+
+
+def place_anchor(flock: Flock, center: Array, heading: float) -> None:
+    """For members that start in their slots."""
+    anchors = anchors_of(store_of(flock))
+    anchors.center[flock.index] = center
+    anchors.velocity[flock.index] = 0
+    anchors.heading[flock.index] = anchors.aim[flock.index] = heading
+    plan_of(flock).anchored = True

@@ -2,24 +2,28 @@
 
 import numpy as np
 
-from ecsflock.components import Flock, Role, Store
+from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array, Vectors, dot, kernel
 from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.navigation.lattice import Lattice
 from ecsflock.engine.navigation.nodes import Nodes
 from ecsflock.engine.spatial.space import shortest
 
+from ..state.store import Store
+from ..state.tables import Role
 from ..survey import ground_of, lattices_of
+from .agenda import plan_of
 from .frame import to_local, to_world
+from .tables import anchors_of
 
 
 def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     """The offsets, with any that cannot be stood on moved."""
     index, ground = flock.index, ground_of(store)
-    radius, points = float(store.anchors.radius[index]), to_world(store, index, offsets)
+    radius, points = float(anchors_of(store).radius[index]), to_world(store, index, offsets)
     moved = _off_fixed_boids(store, points, radius) if store.census.fixed else points
     if ground and store.dims == 2:
-        center = store.anchors.center[index]
+        center = anchors_of(store).center[index]
         fits = ground.has_room(moved, 1.03 * radius, ground.mapped)
         if not (fits.all() and ground.sees(moved, center[None], radius).all()):
             lattice = lattices_of(store).fitting(ground, radius, store.clock.steps, store.clock.steps)
@@ -28,8 +32,8 @@ def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     elif ground:
         distances, ways_out = ground.clearances(moved, ground.solid)
         moved = moved + ways_out * np.maximum(1.5 * radius - distances, 0)[:, None] * (distances < radius)[:, None]
-    flock.plan.bent = not np.array_equal(moved, points)
-    if not flock.plan.bent:
+    plan_of(flock).bent = not np.array_equal(moved, points)
+    if not plan_of(flock).bent:
         return offsets
     return np.where((moved != points).any(axis=1, keepdims=True), to_local(store, index, moved), offsets)
 
@@ -52,14 +56,14 @@ def _onto_free_ground(
     store: Store, flock: Flock, ground: Ground, lattice: Lattice, points: Array, fits: Array
 ) -> Array:
     """Keep the slots that are a short walk from the center. Put the rest on the nearest untaken ground."""
-    anchors, index, space = store.anchors, flock.index, store.space
+    anchors, index, space = anchors_of(store), flock.index, store.space
     center, spacing = anchors.center[index], anchors.spacing[index]
     if not ground.has_room(center[None], lattice.radius, ground.mapped)[0]:  # gather round the nearest member
-        members = store.boids.position[store.members(index)]
+        members = store.boids.position[store.roster.members(index)]
         center = members[np.linalg.norm(space.shortest(members - center), axis=1).argmin()]
     source = int(lattice.attach(center[None])[0])
     if source < 0:
-        flock.plan.no_room = True
+        plan_of(flock).no_room = True
         return points
     costs = lattice.distances(source, limit=4 * anchors.reach[index] + 8 * spacing)
     nodes, straight = lattice.attach(points), np.linalg.norm(space.shortest(points - center), axis=1)
@@ -74,7 +78,7 @@ def _onto_free_ground(
         if count == len(points):
             break
         costs = lattice.distances(source)
-    flock.plan.no_room |= count < len(points)
+    plan_of(flock).no_room |= count < len(points)
     result, homeless = points.copy(), np.flatnonzero(~kept)[: count - kept.sum()]
     result[homeless] = placed[kept.sum() : count]
     return result

@@ -1,11 +1,12 @@
 """The routes that formations are following, as kernels see them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, Store
 from ecsflock.engine.compiled import Floats, Vector, Vectors, clamp, left_of, routine, unit
+
+from .tables import AnchorTable
 
 
 class Tracks(NamedTuple):
@@ -17,17 +18,9 @@ class Tracks(NamedTuple):
     right: Floats
 
 
-def tracks_of(store: Store) -> Tracks:
-    if store.roster.tracks_changed or Tracks not in store.shared:
-        tracks, start, dims = [np.empty((0, 2 * store.dims + 2))], 0, store.dims
-        for index in np.flatnonzero(store.anchors.track_points).tolist():
-            tracks.append(store.roster.by_index[index].plan.track)  # type: ignore[arg-type]
-            store.anchors.track_start[index], start = start, start + len(tracks[-1])
-        joined = np.concatenate(tracks)
-        columns = joined[:, :dims], joined[:, dims:-2], joined[:, -2], joined[:, -1]
-        store.shared[Tracks] = Tracks(*map(np.ascontiguousarray, columns))
-        store.roster.tracks_changed = False
-    return store.shared[Tracks]  # type: ignore[no-any-return]
+def joined(tracks: list[Any], dims: int) -> Tracks:
+    rows = np.concatenate([np.empty((0, 2 * dims + 2)), *tracks])
+    return Tracks(*map(np.ascontiguousarray, (rows[:, :dims], rows[:, dims:-2], rows[:, -2], rows[:, -1])))
 
 
 @routine

@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Flock, Request, SlotTable, Stage, Store, Turn
+from ecsflock.components import Flock
 
+from ..state.store import Store
 from ..survey import ground_of
 from ..system import Phase, System
+from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .assignment import deal
 from .frame import hold_places, marchers, rotated, to_local, within_edges
-from .on_track import tracks_of
+from .tables import Request, SlotTable, Stage, Turn, anchors_of
 
 _BETWEEN_ROUTES = 0.5  # seconds for which a route is kept though its goal moves
 _MOST_RAYS = 256
@@ -19,43 +21,44 @@ _MOST_RAYS = 256
 
 class OrderSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
-        roster, anchors = store.roster, store.anchors
+        roster, anchors = store.roster, anchors_of(store)
         if store.census.slots:
             for index in np.flatnonzero(anchors.request).tolist():
                 request, anchors.request[index] = Request(anchors.request[index]), Request.NONE
-                if index not in roster.to_start or request == Request.RESIZE:
+                if index not in agenda_of(store).to_start or request == Request.RESIZE:
                     _ANSWERS[request](store, roster.by_index[index])
-        for index in sorted(roster.following):
+        for index in sorted(agenda_of(store).following):
             _follow(store, roster.by_index[index])
-        for index in sorted(roster.to_start):
+        for index in sorted(agenda_of(store).to_start):
             flock = roster.by_index[index]
-            age = store.clock.time - flock.plan.planned_at
-            recently_routed = flock.plan.track is not None and age < _BETWEEN_ROUTES
+            age = store.clock.time - plan_of(flock).planned_at
+            recently_routed = plan_of(flock).track is not None and age < _BETWEEN_ROUTES
             never_dealt = anchors.dealing[index] and not anchors.spacing[index]
-            if not (flock.plan.legs and (recently_routed or never_dealt or flock.frozen)):
-                roster.to_start.discard(index)
+            if not (plan_of(flock).legs and (recently_routed or never_dealt or flock.frozen)):
+                agenda_of(store).to_start.discard(index)
                 _start_leg(store, flock)
 
 
 def _start_leg(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, flock.plan, store.anchors
-    store.roster.following.discard(index)
+    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    agenda_of(store).following.discard(index)
     if not plan.anchored:
         return
     if plan.track is not None:
         step_off_track(store, flock, anchors.center[index].copy(), anchors.heading[index])
     if plan.bent:
         plan.reshaped = True
-        store.roster.to_deal.add(index)
+        agenda_of(store).to_deal.add(index)
     plan.no_way, plan.retries, anchors.still[index] = False, 0, False
     anchors.ordered[index] = bool(plan.legs)
     anchors.at_rest_here[index] = anchors.waiting[index] = anchors.claimed[index] = False
     if plan.legs:
         leg = plan.legs[0]
         if isinstance(leg.goal, int):
-            store.roster.following.add(index)
+            agenda_of(store).following.add(index)
             found = store.locate(leg.goal)
             anchors.goal[index] = anchors.center[index] if found is None else found[0]
         else:
@@ -69,11 +72,11 @@ def _start_leg(store: Store, flock: Flock) -> None:
         anchors.aim[index], anchors.rolling[index] = anchors.heading[index], False
     if plan.legs and not way_is_clear(store, flock):
         anchors.waiting[index] = True
-        if index not in store.roster.to_route:
-            store.roster.to_route.append(index)
+        if index not in agenda_of(store).to_route:
+            agenda_of(store).to_route.append(index)
             plan.asked = store.clock.steps
         return
-    store.roster.drop_track(flock)
+    agenda_of(store).drop_track(flock.index)
     if plan.reshaped:
         anchors.files[index] = 0
         deal(store, flock)
@@ -81,7 +84,7 @@ def _start_leg(store: Store, flock: Flock) -> None:
 
 def way_is_clear(store: Store, flock: Flock) -> bool:
     """Whether every slot can go straight to its place at the goal."""
-    ground, index, anchors = ground_of(store), flock.index, store.anchors
+    ground, index, anchors = ground_of(store), flock.index, anchors_of(store)
     if ground is None or store.dims == 3:
         return True
     center, radius = anchors.center[index], anchors.radius[index]
@@ -102,8 +105,8 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
 
 def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: float) -> None:
     """Go back to a straight frame. The members keep their places until slots are dealt again."""
-    index, anchors = flock.index, store.anchors
-    store.roster.drop_track(flock)
+    index, anchors = flock.index, anchors_of(store)
+    agenda_of(store).drop_track(flock.index)
     anchors.center[index] = center
     if anchors.turn[index] == Turn.FIXED:
         heading = anchors.aim[index]
@@ -113,15 +116,15 @@ def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: floa
 
 
 def _follow(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, flock.plan, store.anchors
-    if index in store.roster.to_start or not isinstance(entity := plan.legs[0].goal, int):
+    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    if index in agenda_of(store).to_start or not isinstance(entity := plan.legs[0].goal, int):
         return
     found = store.locate(entity)
     if found is None:
-        store.events.append(("target_lost", flock.entity))
-        plan.legs.popleft()
-        store.roster.following.discard(index)
-        (store.roster.to_start if plan.legs else store.roster.to_halt).add(index)
+        store.events.post("target_lost", flock.entity)
+        plan.legs = plan.legs[1:]
+        agenda_of(store).following.discard(index)
+        (agenda_of(store).to_start if plan.legs else agenda_of(store).to_halt).add(index)
         return
     moved = np.linalg.norm(store.space.shortest(found[0] - anchors.goal[index]))
     gap = np.linalg.norm(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
@@ -129,23 +132,20 @@ def _follow(store: Store, flock: Flock) -> None:
     settled = plan.reported or plan.track is not None
     if moved > anchors.spacing[index] * settled and not (plan.reported and gap < anchors.spacing[index] / 2):
         plan.reported = False
-        store.roster.to_start.add(index)
+        agenda_of(store).to_start.add(index)
 
 
 def next_leg(store: Store, flock: Flock) -> None:
-    plan = flock.plan
-    store.events.append(("flock_waypoint", flock))
-    if plan.loops:
-        plan.legs.rotate(-1)
-    else:
-        plan.legs.popleft()
-    store.anchors.rolling[flock.index], plan.planned_at = True, -_BETWEEN_ROUTES
-    store.roster.to_start.add(flock.index)
+    plan = plan_of(flock)
+    store.events.post("flock_waypoint", flock)
+    plan.legs = plan.legs[1:] + plan.legs[: plan.loops]
+    anchors_of(store).rolling[flock.index], plan.planned_at = True, -_BETWEEN_ROUTES
+    agenda_of(store).to_start.add(flock.index)
 
 
 def _reform(store: Store, flock: Flock) -> None:
     """Face another way at once, with everyone taking the nearest slot of the turned shape."""
-    index, anchors = flock.index, store.anchors
+    index, anchors = flock.index, anchors_of(store)
     about = anchors.turn[index] == Turn.AUTO and not anchors.cramped[index]
     anchors.heading[index] = anchors.heading[index] + math.pi if about else anchors.aim[index]
     anchors.spin[index] = 0
@@ -155,15 +155,15 @@ def _reform(store: Store, flock: Flock) -> None:
 
 
 def _resize(store: Store, flock: Flock) -> None:
-    if flock.plan.track is not None:
-        store.anchors.files[flock.index] = files_that_fit(store.anchors, tracks_of(store), flock.index)
-        flock.plan.reshaped = True
-        store.roster.to_deal.add(flock.index)
+    if plan_of(flock).track is not None:
+        anchors_of(store).files[flock.index] = files_that_fit(anchors_of(store), tracks_of(store), flock.index)
+        plan_of(flock).reshaped = True
+        agenda_of(store).to_deal.add(flock.index)
         deal(store, flock)
 
 
 def _arrive_by_track(store: Store, flock: Flock) -> None:
-    index, anchors, plan = flock.index, store.anchors, flock.plan
+    index, anchors, plan = flock.index, anchors_of(store), plan_of(flock)
     if not anchors.final[index] and not plan.no_way:
         next_leg(store, flock)
         return

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, Stage, Store
 from ecsflock.engine.compiled import HEAVY, Flags, Vector, clamp, dot, filled, inline, left_of, length, parallel, unit
 from ecsflock.engine.spatial.capsules import CapsuleIndex, free_run
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import inside, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk
 
+from ..state.store import Store
+from ..state.tables import Solidity
 from ..survey import solids_of
 from ..system import Phase, System
 from .anchor import PACE
+from .tables import AnchorTable, Stage, anchors_of
 
 _SIGHT = 7.0  # in reaches: enough for two blocks to clear each other without slowing much
 
@@ -20,11 +22,16 @@ class PassingSystem(System):
     phase = Phase.PLAN
 
     def run(self, store: Store) -> None:
-        anchors, flocks = store.anchors, store.flocks
+        anchors, flocks = anchors_of(store), store.flocks
         if not store.census.slots or len(anchors) < 2:
             return
         # A flock that is still gathering has no outline to pass.
-        present = (anchors.spacing > 0) & ~flocks.frozen & (flocks.solid != 1) & (anchors.closing <= anchors.reach)
+        present = (
+            (anchors.spacing > 0)
+            & ~flocks.frozen
+            & (flocks.solid != Solidity.NEVER.value)
+            & (anchors.closing <= anchors.reach)
+        )
         sizes = (anchors.reach + anchors.spacing)[present]
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
@@ -52,7 +59,7 @@ def _sidestep(
         to_goal = shortest(space, anchors.goal[k] - center)
         if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
             pace, sight = PACE * anchors.max_speed[k], _SIGHT * reach + largest
-            for index in range(walk(grid, center, sight, near)):
+            for index in range(walk(grid, center, sight + reach + largest, near)):
                 other = grid.rows[near.places[index]]
                 if other == k:
                     continue

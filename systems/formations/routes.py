@@ -4,18 +4,21 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Detour, DetourTable, Flock, SlotTable, Stage, Store
+from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.navigation.lattice import Lattice, end_of_the_way
 from ecsflock.engine.navigation.smoothing import smooth_path
 
+from ..guidance.goals import Detour, DetourTable
+from ..state.store import Store
 from ..survey import ground_of, lattices_of
 from ..system import Phase, System
+from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .frame import hold_places, marchers, stand_at
-from .on_track import tracks_of
 from .orders import way_is_clear
+from .tables import SlotTable, Stage, anchors_of
 from .tracks import make_track
 
 _MOST_SCOUTS = 64
@@ -23,26 +26,29 @@ _MOST_SCOUTS = 64
 
 class RouteSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
         ground, roster = ground_of(store), store.roster
         if ground is None:
-            roster.to_start.update(roster.to_route)
-            roster.to_route.clear()
+            agenda_of(store).to_start.update(agenda_of(store).to_route)
+            agenda_of(store).to_route.clear()
         elif store.dims == 2:
-            anchors = store.anchors
+            anchors = anchors_of(store)
             lattices = lattices_of(store)
             step = store.clock.steps
             if ground.born == step:
                 afoot = (anchors.spacing > 0) & ~anchors.waiting & ~anchors.dealing & ~store.flocks.frozen
                 for index in np.flatnonzero(afoot).tolist():
                     _check_way(store, ground, roster.by_index[index])
-            if roster.to_route and lattices.last_turn < step and not _single_boids_turn(store):
-                flock = roster.by_index[roster.to_route[0]]
-                if lattice := lattices.take_turn(ground, float(anchors.radius[flock.index]), flock.plan.asked, step):
-                    roster.to_route.pop(0)
+            if agenda_of(store).to_route and lattices.last_turn < step and not _single_boids_turn(store):
+                flock = roster.by_index[agenda_of(store).to_route[0]]
+                if lattice := lattices.take_turn(
+                    ground, float(anchors.radius[flock.index]), plan_of(flock).asked, step
+                ):
+                    agenda_of(store).to_route.pop(0)
                     _route(store, ground, lattice, flock)
-                    if not lattice.is_current(ground) and flock.plan.track is not None:
+                    if not lattice.is_current(ground) and plan_of(flock).track is not None:
                         _check_way(store, ground, flock)
 
 
@@ -53,28 +59,28 @@ def _single_boids_turn(store: Store) -> bool:
 
 def _check_way(store: Store, ground: Ground, flock: Flock) -> None:
     """The obstacles have changed: find a new way if the flock's has closed, or new ground for its slots."""
-    index, anchors, slots = flock.index, store.anchors, store.table(SlotTable)
-    radius, placed = anchors.radius[index], store.members(index)[slots.placed[store.members(index)]]
-    if flock.plan.track is not None:
+    index, anchors, slots = flock.index, anchors_of(store), store.table(SlotTable)
+    radius, placed = anchors.radius[index], store.roster.members(index)[slots.placed[store.roster.members(index)]]
+    if (track := plan_of(flock).track) is not None:
         first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
-        ahead = flock.plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
+        ahead = track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
         if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
-            store.roster.to_start.add(index)
+            agenda_of(store).to_start.add(index)
     elif anchors.ordered[index] and not anchors.at_rest_here[index]:
         if not way_is_clear(store, flock):
-            store.roster.to_start.add(index)
-    elif not flock.plan.no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
-        flock.plan.reshaped = True
-        store.roster.unsettle(index)
+            agenda_of(store).to_start.add(index)
+    elif not plan_of(flock).no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
+        plan_of(flock).reshaped = True
+        agenda_of(store).unsettle(index)
 
 
 def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None:
-    index, anchors, space = flock.index, store.anchors, store.space
+    index, anchors, space = flock.index, anchors_of(store), store.space
     rows = marchers(store, flock)
     anchors.waiting[index] = False
     scouts, nodes = _starting_points(store, ground, lattice, index, rows)
     if not len(nodes):  # shut in, with no room to move
-        flock.plan.no_way = anchors.at_rest_here[index] = anchors.final[index] = True
+        plan_of(flock).no_way = anchors.at_rest_here[index] = anchors.final[index] = True
         anchors.files[index] = 0
         return
 
@@ -100,8 +106,8 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     if reached and anchors.stop_within[index]:
         goal_along = max(goal_along - anchors.stop_within[index], 0.0)
         end = np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]])
-    flock.plan.track, flock.plan.no_way, flock.plan.planned_at = track, not reached, store.clock.time
-    store.roster.tracks_changed = True
+    plan_of(flock).track, plan_of(flock).no_way, plan_of(flock).planned_at = track, not reached, store.clock.time
+    agenda_of(store).joined_tracks = None
     anchors.track_points[index], anchors.track_step[index] = len(track), step
     anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
     anchors.stage[index] = Stage.MARCHING
@@ -110,7 +116,7 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
 
 def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:
     """The center, if most members can see it. Otherwise a sample of the members that are together. With their nodes."""
-    positions, center = store.boids.position[rows], store.anchors.center[index, None]
+    positions, center = store.boids.position[rows], anchors_of(store).center[index, None]
     keeping_up = positions[~store.table(SlotTable).straggling[rows]]
     scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
     scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
@@ -124,7 +130,7 @@ def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int,
 
 def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
     """Find each member's place along the track, and the width that there is. Slots are dealt in the next step."""
-    index, anchors, space = flock.index, store.anchors, store.space
+    index, anchors, space = flock.index, anchors_of(store), store.space
     step, positions = anchors.track_step[index], store.boids.position[rows]
     # Only the start of the track: a later stretch may pass close by, behind a wall.
     strung_out = len(rows) * anchors.spacing[index] if anchors.files[index] else 0.0

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ecsflock.components import AnchorTable, BoidTable, GoalTable, Role, SlotTable, Store
 from ecsflock.engine.compiled import (
     Vector,
     direction,
@@ -20,8 +19,13 @@ from ecsflock.engine.compiled import (
 )
 from ecsflock.engine.spatial.space import Space, inside, shortest
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
-from .on_track import Tracks, on_track, tracks_of
+from .agenda import tracks_of
+from .on_track import Tracks, on_track
+from .tables import AnchorTable, SlotTable, anchors_of
 
 _PATIENCE = 1.5  # seconds for which a flock holds back for a member
 
@@ -31,7 +35,7 @@ class SlotSystem(System):
 
     def run(self, store: Store) -> None:
         if store.census.slots:
-            tables = store.table(SlotTable), store.table(GoalTable), store.anchors
+            tables = store.table(SlotTable), store.table(GoalTable), anchors_of(store)
             _place_slots(store.boids, *tables, store.space, tracks_of(store), store.clock.dt)
 
 

@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, Flock, FlockTable, Stage, Store
+from ecsflock.components import Flock
 from ecsflock.engine.compiled import Ints, kernel
 
+from ..state.store import Store
+from ..state.tables import FlockTable
 from ..system import Phase, System
+from .agenda import agenda_of, plan_of
 from .orders import next_leg
+from .tables import AnchorTable, Stage, anchors_of
 
 _RETRIES = 2
 
 
 class StateSystem(System):
     phase = Phase.REPORT
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
         if store.census.slots:
-            roster, found = store.roster, np.empty(len(store.anchors), np.int64)
-            for index in found[: _at_rest(store.anchors, store.flocks, found)].tolist():
-                if index not in roster.to_deal and index not in roster.to_start:
+            roster, found = store.roster, np.empty(len(anchors_of(store)), np.int64)
+            for index in found[: _at_rest(anchors_of(store), store.flocks, found)].tolist():
+                if index not in agenda_of(store).to_deal and index not in agenda_of(store).to_start:
                     _finish(store, roster.by_index[index])
 
 
@@ -35,14 +40,14 @@ def _at_rest(anchors: AnchorTable, flocks: FlockTable, found: Ints) -> int:
 
 
 def _finish(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, flock.plan, store.anchors
+    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
     if len(plan.legs) > 1 and not plan.no_way and not plan.reported:  # more was queued as it formed up
         next_leg(store, flock)
         return
     if anchors.stuck[index] and plan.retries < _RETRIES and not plan.no_room:
         # Someone cannot reach its slot. Dealing again, from where they stand, lets others shift along.
         plan.retries, plan.reshaped, anchors.at_rest_here[index] = plan.retries + 1, True, bool(plan.legs)
-        store.roster.to_deal.add(index)
+        agenda_of(store).to_deal.add(index)
         return
     if plan.no_way or plan.no_room or 4 * anchors.cut_off[index] > store.flocks.count[index]:
         anchors.stage[index], event = Stage.BLOCKED, "flock_blocked"
@@ -51,8 +56,8 @@ def _finish(store: Store, flock: Flock) -> None:
     else:
         anchors.stage[index], event = Stage.HOLDING, "flock_formed"
     if not plan.reported or plan.outcome != event:
-        store.events.append((event, flock))
+        store.events.post(event, flock)
     elif event != "flock_blocked" and flock.formation is not None:
-        store.events.append(("flock_formed", flock))  # it has closed ranks; an order's end is told only once
+        store.events.post("flock_formed", flock)  # it has closed ranks; an order's end is told only once
     plan.reported, plan.outcome, plan.retries = True, event, 0
     anchors.at_rest_here[index] = bool(plan.legs)

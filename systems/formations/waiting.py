@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from ecsflock.components import AnchorTable, BoidTable, GoalTable, Role, Store
 from ecsflock.engine.compiled import Ints, kernel, length
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import shortest
 from ecsflock.engine.spatial.walk import new_walk, walk
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
+from .tables import AnchorTable, anchors_of
 
 _BETWEEN_LOOKS = 0.2  # seconds
 _TAKEN = 1.5  # of the sum of the radii: a stranger this near a slot has taken it
@@ -27,7 +30,7 @@ class WaitingSystem(System):
         held_up = goals.waiting | (goals.stalled > _PATIENCE_NEAR)
         if len(rows := np.flatnonzero(held_up & (boids.role == Role.SLOT))):
             grid = build_grid(store.space, boids.position, 2 * _TAKEN * largest, boids.solid)
-            _wait_or_go(boids, goals, store.anchors, grid, largest, rows)
+            _wait_or_go(boids, goals, anchors_of(store), grid, largest, rows)
 
 
 @kernel

@@ -5,24 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import (
-    AnchorTable,
-    BoidTable,
-    Detour,
-    DetourTable,
-    GoalTable,
-    Outcome,
-    Role,
-    Store,
-    TargetTable,
-)
-from ecsflock.engine.compiled import Ints, Vector, clamp, dot, filled, inline, kernel, length
+from ecsflock.engine.compiled import Ints, Vector, clamp, filled, inline, kernel, length
 from ecsflock.engine.spatial.space import Space, shortest
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
+from .goals import Detour, DetourTable, GoalTable, Outcome, TargetTable
 
 _THERE = 1e-3  # of its radius
-_STUCK = 1.0  # stalls, as `_stall_time` counts them
+STUCK = 1.0  # stalls, as `stall_time` counts them
 _PACKED = 0.8  # stalls: time to slide round a crowd into a hollow
 
 
@@ -32,14 +24,14 @@ class ArrivalSystem(System):
     def run(self, store: Store) -> None:
         if store.census.slots or store.census.targets:
             boids, found = store.boids, np.empty(len(store.boids), np.int64)
-            tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable), store.anchors
+            tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable)
             for row in found[: _arrive(boids, *tables, store.space, store.clock.dt, found)].tolist():
                 blocked = tables[1].announced[row] == Outcome.BLOCKED
-                store.events.append(("boid_blocked" if blocked else "boid_arrived", int(boids.entity[row])))
+                store.events.post("boid_blocked" if blocked else "boid_arrived", int(boids.entity[row]))
 
 
 @inline
-def _stall_time(boids: BoidTable, row: int) -> Any:
+def stall_time(boids: BoidTable, row: int) -> Any:
     """How long without headway counts as being stuck: a second, or longer for a slow or sluggish boid."""
     radius = boids.radius[row]
     return max(1.0, 20 * radius / boids.max_speed[row], 6 * math.sqrt(radius / boids.max_accel[row]))
@@ -51,16 +43,12 @@ def _arrive(
     goals: GoalTable,
     targets: TargetTable,
     detours: DetourTable,
-    anchors: AnchorTable,
     space: Space,
     dt: float,
     arrivals: Ints,
 ) -> int:
-    """Also counts each flock's unsettled members, and lists the boids that have just reached a Target."""
+    """Lists the boids that have just reached a Target."""
     count = 0
-    for k in range(len(anchors)):
-        anchors.unsettled[k] = anchors.stuck[k] = anchors.cut_off[k] = 0
-        anchors.still_for[k] = anchors.still_for[k] + dt if anchors.still[k] else 0.0
     for row in range(len(boids)):
         if boids.role[row] < Role.SLOT:
             continue
@@ -74,7 +62,6 @@ def _arrive(
         nearness = goals.remaining[row] * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
         goals.pliancy[row] = 0.0 if resting else 1.0 if moving else clamp(nearness, 0.0, 1.0)
         if not has_target:
-            _count_if_unsettled(boids, goals, anchors, space, row, hopeless or goals.waiting[row])
             continue
         outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
         got_away = chasing and goals.remaining[row] > 4 * boids.radius[row] and not resting
@@ -91,7 +78,7 @@ def _is_there(boids: BoidTable, goals: GoalTable, row: int) -> Any:
 
 
 @inline
-def _to_goal(boids: BoidTable, goals: GoalTable, space: Space, row: int) -> Vector:
+def to_goal(boids: BoidTable, goals: GoalTable, space: Space, row: int) -> Vector:
     return shortest(space, goals.point[row] - boids.position[row])
 
 
@@ -102,7 +89,7 @@ def _note_headway(boids: BoidTable, goals: GoalTable, row: int, dt: float) -> No
     if goals.moving[row] or goals.resting[row] or headway:
         goals.closest[row], goals.stalled[row] = goals.remaining[row], 0.0
     else:
-        goals.stalled[row] += dt / _stall_time(boids, row)
+        goals.stalled[row] += dt / stall_time(boids, row)
 
 
 @inline
@@ -114,7 +101,7 @@ def _stop_or_wake(
         goals.resting[row] = False
     elif goals.resting[row]:
         slack = radius * (_THERE if length(goals.rest_offset[row]) < _THERE * radius else 0.25)
-        pushed = length(_to_goal(boids, goals, space, row) - goals.rest_offset[row]) >= slack
+        pushed = length(to_goal(boids, goals, space, row) - goals.rest_offset[row]) >= slack
         goals.resting[row] = length(boids.velocity[row]) == 0 if there else not pushed
     elif goals.remaining[row] < 2 * radius or goals.crowded[row] or goals.waiting[row] or status == Detour.HOPELESS:
         # As near as it will get: among others at the same point, or up against something.
@@ -123,25 +110,8 @@ def _stop_or_wake(
         if crowded and status != Detour.NONE and detours.dead_end[row]:
             detours.status[row] = Detour.HOPELESS
         has_been_there = targets.announced[row] == Outcome.ARRIVED and length(goals.rest_offset[row]) < _THERE * radius
-        obstructed = has_target and goals.stalled[row] > _STUCK and goals.remaining[row] < 2 * radius
+        obstructed = has_target and goals.stalled[row] > STUCK and goals.remaining[row] < 2 * radius
         gave_up = status == Detour.HOPELESS or goals.waiting[row] or crowded or (obstructed and not has_been_there)
         if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
-            goals.resting[row], goals.rest_offset[row] = True, _to_goal(boids, goals, space, row)
+            goals.resting[row], goals.rest_offset[row] = True, to_goal(boids, goals, space, row)
             boids.velocity[row] = filled(space.size, 0.0)
-
-
-@inline
-def _count_if_unsettled(
-    boids: BoidTable, goals: GoalTable, anchors: AnchorTable, space: Space, row: int, hopeless: bool
-) -> None:
-    k = boids.flock[row]
-    if hopeless or goals.stalled[row] > 2 * _STUCK:
-        anchors.stuck[k] += 1
-        anchors.cut_off[k] += length(_to_goal(boids, goals, space, row)) > 3 * anchors.spacing[k]
-    elif goals.resting[row]:
-        facing = goals.facing[row]
-        anchors.unsettled[k] += dot(facing, facing) != 0 and length(facing - boids.heading[row]) >= 1e-6
-    else:  # those that keep being nudged off their slots must not hold the order open
-        nudged = goals.stalled[row] > 0.3 or goals.at_home[row]
-        overdue = nudged and anchors.still_for[k] > 6 * _stall_time(boids, row)
-        anchors.unsettled[k] += not (overdue and length(_to_goal(boids, goals, space, row)) < 2 * anchors.spacing[k])

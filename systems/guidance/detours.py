@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Detour, DetourTable, GoalTable, Role, Store, TargetTable
 from ecsflock.engine.compiled import (
     HEAVY,
     Array,
@@ -22,8 +21,12 @@ from ecsflock.engine.navigation.smoothing import smooth_path
 from ecsflock.engine.spatial.capsules import SIGHT, CapsuleIndex, free_run
 from ecsflock.engine.spatial.space import shortest
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..survey import ground_of, lattices_of
 from ..system import Phase, System
+from .goals import Detour, DetourTable, GoalTable, TargetTable
+from .waypoints import Waypoints
 
 _BETWEEN_LOOKS = 0.1  # seconds
 _BETWEEN_RETRIES = 60  # steps
@@ -32,16 +35,17 @@ _MOST_SERVED = 128  # boids a search
 
 class DetourSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
         if not (store.census.slots or store.census.targets) or store.dims == 3:
             return
         ground, detours = ground_of(store), store.table(DetourTable)
         if ground is None:
-            if store.waypoints or detours.status.any():
+            if store.state(Waypoints).ahead or detours.status.any():
                 store.table(GoalTable).resting[detours.status != Detour.NONE] = False
                 detours.status[:] = Detour.NONE
-                store.waypoints.clear()
+                store.state(Waypoints).ahead.clear()
             return
         boids, goals, clock = store.boids, store.table(GoalTable), store.clock
         if clock.steps - ground.born <= _BETWEEN_RETRIES:  # a way may have opened
@@ -59,15 +63,15 @@ class DetourSystem(System):
 
 
 def _take_waypoint(store: Store, row: int) -> None:
-    detours, entity = store.table(DetourTable), int(store.boids.entity[row])
-    ahead = store.waypoints.pop(entity, None)
+    detours, boid = store.table(DetourTable), int(store.boids.id[row])
+    ahead = store.state(Waypoints).ahead.pop(boid, None)
     if ahead is None:
         detours.status[row] = Detour.NONE
         return
     detours.via[row], detours.then[row] = ahead[0], ahead[min(1, len(ahead) - 1)]
     detours.status[row], detours.last[row] = Detour.FOLLOWING, len(ahead) == 1
     if len(ahead) > 1:
-        store.waypoints[entity] = ahead[1:]
+        store.state(Waypoints).ahead[boid] = ahead[1:]
 
 
 def _search(store: Store, ground: Ground, lost: Array) -> None:
@@ -95,12 +99,14 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
     for row, start in zip(lost.tolist(), nodes.tolist(), strict=True):
         if start >= 0 and np.isfinite(costs[start]):
             corners = smooth_path(lattice.nodes, boids.position[row], start, toward, end, 2 * radius)
-            store.waypoints[int(boids.entity[row])] = corners[1:]
+            store.state(Waypoints).ahead[int(boids.id[row])] = corners[1:]
             detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
             _take_waypoint(store, row)
-    if len(store.waypoints) > 2 * np.count_nonzero(detours.status) + 256:
-        under_way = boids.entity[detours.status != Detour.NONE].tolist()
-        store.waypoints = {entity: store.waypoints[entity] for entity in under_way if entity in store.waypoints}
+    if len(store.state(Waypoints).ahead) > 2 * np.count_nonzero(detours.status) + 256:
+        under_way = boids.id[detours.status != Detour.NONE].tolist()
+        store.state(Waypoints).ahead = {
+            boid: store.state(Waypoints).ahead[boid] for boid in under_way if boid in store.state(Waypoints).ahead
+        }
 
 
 @inline

@@ -3,25 +3,30 @@
 import esper
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Outcome, Role, Store, Target, TargetTable
+from ecsflock.components import Target
 from ecsflock.engine.compiled import MEDIUM, Flags, Ints32, braking_speed, filled, kernel, length, parallel, unit
 from ecsflock.engine.spatial.space import Space, inside, shortest
+from ecsflock.engine.store import esper_tables
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
+from .goals import GoalTable, Outcome, TargetTable
 
 
 class TargetSystem(System):
     phase = Phase.PLAN
+    keeps_plans = True
 
     def run(self, store: Store) -> None:
         if not store.census.targets:
             return
         boids, targets = store.boids, store.table(TargetTable)
         strangers = np.zeros(len(boids), bool)
-        if _track_boids(boids, targets, store.rows_by_key, strangers):
+        if _track_boids(boids, targets, store.rows.by_key, strangers):
             _track_others(store, targets, np.flatnonzero(strangers))
         goals = store.table(GoalTable)
-        _head_for_targets(boids, targets, goals, store.space, store.rows_by_key, store.clock.dt, range(len(boids)))
+        _head_for_targets(boids, targets, goals, store.space, store.rows.by_key, store.clock.dt, range(len(boids)))
 
 
 @kernel
@@ -43,12 +48,13 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
     entities, starts = np.unique(targets.entity[rows[order]], return_index=True)
     for entity, chasers in zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True):
         if found := store.locate(entity):
-            targets.point[chasers], targets.key[chasers] = found[0], store.key_of.get(entity, 0)
+            targets.point[chasers], targets.key[chasers] = found[0], store.rows.key_of.get(entity, 0)
             continue
         for chaser in store.boids.entity[chasers].tolist():
-            if esper.entity_exists(chaser) and esper.has_component(chaser, Target):
-                esper.remove_component(chaser, Target)
-                store.events.append(("target_lost", chaser))
+            target = esper_tables.component_of(chaser, Target)
+            if esper.entity_exists(chaser) and target is not None and target.target == entity:
+                esper_tables.take_off(chaser, target)
+                store.events.post("target_lost", chaser)
         targets.announced[chasers] = Outcome.ARRIVED  # so that stopping now is not announced
 
 

@@ -1,11 +1,10 @@
 """Anticipation: solid boids see collisions coming, and step aside in time."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Role, typical
 from ecsflock.engine.compiled import (
     HEAVY,
     LANES,
@@ -40,6 +39,10 @@ from ecsflock.engine.spatial.grid import Grid, build_grid
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..guidance.goals import GoalTable
+from ..state.census import typical
+from ..state.tables import BoidTable, Role
+from ..steering import SteeringTable
 from .blending import asked_velocity
 
 _MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
@@ -62,13 +65,6 @@ class Intentions(Table):
     nearest: Floats32  # the distance to the nearest solid boid's center
 
 
-class Anticipated(NamedTuple):
-    """Left for the contact system, which needs to look only at boids that have another near."""
-
-    step: int
-    intentions: Intentions
-
-
 class Anticipation(Behavior):
     phase = Behavior.phase - 20  # after every other behavior, whose steering it reads
     wakes = True  # those at rest make way
@@ -78,12 +74,12 @@ class Anticipation(Behavior):
         if not store.census.solid:
             return None
         goals, plans = store.table(GoalTable), store.table(Intentions)
-        arguments = columns, goals, boids.steering, plans, store.census.largest_radius, boids.dt
+        arguments = columns, goals, store.table(SteeringTable).total, plans, store.census.largest_radius, boids.dt
         boids.scratch.fill(0)
         _intend(*arguments, range(len(boids)))
         grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
         _dodge(columns, goals, plans, grid, boids.dt, boids.scratch, range(len(grid.rows)))
-        store.shared[Anticipated] = Anticipated(store.clock.steps, plans)
+        store.for_this_step[Intentions] = plans  # contacts need look only at boids that have another near
         return boids.scratch
 
 

@@ -2,9 +2,11 @@
 
 import math
 
-from ecsflock.components import BankTable, BoidTable, Store
 from ecsflock.engine.compiled import LIGHT, dot, left_of, parallel, single, unit
 
+from ..state.store import Store
+from ..state.tables import BoidTable
+from ..steering import BankTable
 from ..system import Phase, System
 
 _GRAVITY = 0.3  # of max_accel: a sideways acceleration this large is a bank of 45 degrees

@@ -4,9 +4,12 @@ import math
 
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Role, SteeringTable, Store
 from ecsflock.engine.compiled import LIGHT, Vector, Vectors32, dot, either, filled, inline, limit, parallel
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
+from ..steering import SteeringTable
 from ..system import Phase, System
 
 _JUST_UNDER = np.float32(1 - 4e-7)  # so that rounding in float32 cannot carry anything past its limit

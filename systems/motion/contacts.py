@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Role, Store
 from ecsflock.engine.compiled import (
     HEAVY,
     Array,
@@ -28,9 +27,12 @@ from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import Space, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk_some
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..survey import solids_of
 from ..system import Phase, System
-from .anticipation import Anticipated
+from .anticipation import Intentions
 from .walls import allowed_move
 
 _MOST_PARTNERS = 24
@@ -47,9 +49,9 @@ class ContactSystem(System):
             return
         boids, dt, largest = store.boids, store.clock.dt, store.census.largest_radius
         reach = 2 * float(boids.max_speed.max()) * dt + 2 * _SKIN * largest
-        close, seen = boids.solid, store.shared.get(Anticipated)
-        if seen and seen.step == store.clock.steps:
-            close = close & (seen.intentions.nearest < boids.radius + (largest + reach))
+        close, seen = boids.solid, store.for_this_step.get(Intentions)
+        if seen is not None:
+            close = close & (seen.nearest < boids.radius + (largest + reach))
         if np.count_nonzero(close) < 2:
             return
         grid = build_grid(store.space, boids.position, reach + 2 * largest, close)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ecsflock.components import BoidTable, Role, SteeringTable, Store
 from ecsflock.engine.compiled import (
     LIGHT,
     Vectors32,
@@ -18,6 +17,9 @@ from ecsflock.engine.compiled import (
 )
 from ecsflock.engine.spatial.space import Space, wrapped
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
+from ..steering import SteeringTable
 from ..system import Phase, System
 
 _JUST_UNDER = 1 - 2e-16  # a position never equals the size, so a game can floor it to a tile

@@ -1,8 +1,9 @@
 """Moving each boid by its velocity."""
 
-from ecsflock.components import BoidTable, Role, Store
 from ecsflock.engine.compiled import LIGHT, parallel
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
 
 

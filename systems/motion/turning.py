@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
-from ecsflock.components import BoidTable, GoalTable, Role, Store
 from ecsflock.engine.compiled import LIGHT, TINY, dot, either, left_of, length, parallel, single, unit
 
+from ..guidance.goals import GoalTable
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..system import Phase, System
 
 _TURN_RATE = 9.0  # radians a second

@@ -1,14 +1,24 @@
 """Walls that hold: no boid's step may end in an obstacle or pass through one."""
 
-from ecsflock.components import BoidTable, ClearedTable, Role, Store
-from ecsflock.engine.compiled import HEAVY, Vector, dot, length, parallel, routine
+from ecsflock.engine.compiled import HEAVY, Flags, Table, Vector, Vectors, dot, length, parallel, routine
 from ecsflock.engine.spatial.capsules import CapsuleIndex, capsules_near, free_run, from_spine
 from ecsflock.engine.spatial.space import inside, wrapped
 
+from ..state.store import Store
+from ..state.tables import BoidTable, Role
 from ..survey import ground_of
 from ..system import Phase, System
 
 _LAST_RESORT = 0.99  # of its radius: sliding keeps the full radius, so the sweep stops only what sliding missed
+
+
+class ClearedTable(Table):
+    """Where each boid was last known to be outside every obstacle."""
+
+    saved_as = "cleared"
+
+    known: Flags
+    position: Vectors
 
 
 class WallSystem(System):

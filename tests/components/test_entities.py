@@ -222,19 +222,31 @@ def test_esper_still_keeps_its_tables_as_we_read_them():
     class Marker:
         pass
 
-    token, database = esper_tables.change_token(), esper_tables.database_token()
-    assert esper_tables.change_token() is token
+    watcher = esper_tables.Watcher()
+    watch = watcher.add(esper_tables.Watch(Marker, with_subclasses=False))
+    watcher.renew()
+
+    def heard():
+        entities = list(watch.changed)
+        watch.changed.clear()
+        return entities
+
     entity = esper.create_entity(marker := Marker())
-    assert esper_tables.change_token() is not token
-    assert esper_tables.holders(Marker) == {entity} and esper_tables.entities()[entity] == {Marker: marker}
-    token = esper_tables.change_token()
-    esper.add_component(entity, Marker())
-    assert esper_tables.change_token() is not token
+    assert heard() == [entity] and watch.find([entity]) == [marker] and esper_tables.holders(Marker) == {entity}
+    for change in (
+        lambda: esper.add_component(entity, Marker()),
+        lambda: esper.remove_component(entity, Marker),
+        lambda: esper.add_component(entity, Marker()),
+        lambda: esper.try_remove_component(entity, Marker),
+        lambda: esper.add_component(entity, Marker()),
+    ):
+        change()
+        assert heard() == [entity]
     esper.delete_entity(entity)
-    assert esper_tables.dying() == {entity}
+    assert esper_tables.dying() == {entity} and list(watcher.doomed) == [entity]
     esper.add_processor(processor := Once(lambda: None))
     assert esper_tables.processors() == [processor]
     esper.process()
-    assert not esper_tables.dying() and not esper_tables.holders(Marker) and esper_tables.database_token() is database
+    assert heard() == [entity] and not esper_tables.dying() and not watcher.was_cleared
     esper.clear_database()
-    assert esper_tables.database_token() is not database
+    assert watcher.was_cleared

@@ -8,15 +8,19 @@ from .columns import (
     Array,
     Codes,
     Colors,
+    Entities,
     Flags,
     Floats,
     Floats32,
     Ints,
     Ints32,
     Layout,
+    LocalInts,
+    LocalInts32,
     Vector,
     Vectors,
     Vectors32,
+    copy_bytes,
     copy_offsets,
     on_stack,
     prefetch,
@@ -37,8 +41,8 @@ from .geometry import (
 )
 from .kernels import KERNELS, inline, kernel, routine
 from .preparing import compile_kernels
-from .table import Table
-from .threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, workers_for
+from .table import SAVED_TABLES, Table
+from .threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, wait_for_helpers, workers_for
 from .values import (
     LANES,
     anywhere,
@@ -64,17 +68,21 @@ __all__ = [
     "LANES",
     "LIGHT",
     "MEDIUM",
+    "SAVED_TABLES",
     "STACK_ROWS",
     "TINY",
     "Array",
     "Codes",
     "Colors",
+    "Entities",
     "Flags",
     "Floats",
     "Floats32",
     "Ints",
     "Ints32",
     "Layout",
+    "LocalInts",
+    "LocalInts32",
     "Table",
     "Vector",
     "Vectors",
@@ -83,6 +91,7 @@ __all__ = [
     "braking_speed",
     "clamp",
     "compile_kernels",
+    "copy_bytes",
     "copy_offsets",
     "direction",
     "dot",
@@ -114,5 +123,6 @@ __all__ = [
     "turned",
     "unit",
     "vector",
+    "wait_for_helpers",
     "workers_for",
 ]

@@ -23,6 +23,8 @@ class Layout(NamedTuple):
 
     dtype: str
     vector: bool = False
+    names_entities: bool = False  # its numbers are esper's, which differ between machines and change in a restore
+    local: bool = False  # it means nothing outside this process, and is not saved
 
     def zeros(self, rows: int, dims: int) -> NDArray[Any]:
         return np.zeros((rows, dims) if self.vector else rows, self.dtype)
@@ -39,6 +41,9 @@ Floats = Annotated[Array, Layout("float64")]
 Floats32 = Annotated[Array, Layout("float32")]
 Ints = Annotated[Array, Layout("int64")]
 Ints32 = Annotated[Array, Layout("int32")]
+Entities = Annotated[Array, Layout("int64", names_entities=True)]
+LocalInts = Annotated[Array, Layout("int64", local=True)]
+LocalInts32 = Annotated[Array, Layout("int32", local=True)]
 Codes = Annotated[Array, Layout("uint8")]
 Colors = Annotated[Array, Layout("uint32")]  # four bytes: red, green, blue, alpha
 Flags = Annotated[Array, Layout("bool")]
@@ -185,3 +190,15 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 define(prefetch, 2, lambda column, row: types.none, _emit_prefetch)
+
+
+copy_bytes = compiled_only("copy_bytes")  # (to, source, count), by address; quick if the count is a constant
+
+
+def _emit_copy_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    to, source = (builder.inttoptr(address, cgutils.voidptr_t) for address in values[:2])
+    cgutils.raw_memcpy(builder, to, source, context.cast(builder, values[2], signature.args[2], types.intp), 1)
+    return context.get_dummy_value()
+
+
+define(copy_bytes, 3, lambda to, source, count: types.none, _emit_copy_bytes)

@@ -12,23 +12,36 @@ from numba.extending import NativeValue, lower_getattr_generic, models, register
 
 from .columns import Array, ColumnType, Layout, make_column
 
+SAVED_TABLES: list[type["Table"]] = []  # in order of definition
+
 
 class Table:
-    """Subclasses declare columns as annotations. Each is then an array with a row for each item."""
+    """Subclasses declare columns as annotations. Each is then an array with a row for each item.
+
+    Kernels find the columns by addresses, so a change of buffers takes effect in one step that no interrupt can split.
+    """
 
     layouts: ClassVar[dict[str, Layout]] = {}
-    lasting: ClassVar[bool] = True  # False: filled anew in every step, so neither moved nor saved
+    defaults: ClassVar[dict[str, Any]] = {}  # what a new row holds, where that is not zero
+    lasting: ClassVar[bool] = True  # False: filled anew in every step, so its rows need not move
+    saved_as: ClassVar[str] = ""  # its name in saves; with none, it is no part of the state
+    only_drawn: ClassVar[bool] = False  # it decides nothing, and may differ between machines that agree
+
+    buffers: dict[str, Array]
+    address: int
+    column_spans: Array  # each column's address, and the bytes in a row of it
+    _header: Array  # the row count, then each column's address
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True).items()
         cls.layouts = cls.layouts | {n: h.__metadata__[0] for n, h in hints if hasattr(h, "__metadata__")}
+        if vars(cls).get("saved_as"):
+            SAVED_TABLES.append(cls)
 
     def __init__(self, dims: int, rows: int = 0) -> None:
         self.dims = dims
-        self.buffers = {name: layout.zeros(0, dims) for name, layout in self.layouts.items()}
-        self._header = np.zeros(1 + len(self.buffers), np.int64)  # the row count, then each column's address
-        self.address: int = self._header.ctypes.data
         self._rows = self._capacity = 0
+        self._use({name: layout.zeros(0, dims) for name, layout in self.layouts.items()})
         self.resize(rows)
 
     def __len__(self) -> int:
@@ -41,22 +54,38 @@ class Table:
         """Change the row count. New rows are blank."""
         kept = min(rows, self._rows)
         if not self._capacity // 4 - 64 <= rows <= self._capacity:
-            self._capacity = rows + rows // 8 + 16
-            for index, (name, layout) in enumerate(self.layouts.items(), 1):
-                buffer = layout.zeros(self._capacity, self.dims)
+            buffers = {name: layout.zeros(rows + rows // 8 + 16, self.dims) for name, layout in self.layouts.items()}
+            for name, buffer in buffers.items():
                 buffer[:kept] = self.buffers[name][:kept]
-                self.buffers[name], self._header[index] = buffer, buffer.ctypes.data
-        for name, buffer in self.buffers.items():
-            self.blank(buffer, name, slice(kept, rows))
-            vars(self)[name] = buffer[:rows]
-        self._header[0] = self._rows = rows
+            self._use(buffers, kept)
+        if rows > kept:
+            self.clear(slice(kept, rows))
+        vars(self).update({name: buffer[:rows] for name, buffer in self.buffers.items()}, _rows=rows)
+        self._header[0] = rows
 
-    def clear(self, rows: Array | int) -> None:
-        for name, buffer in self.buffers.items():
-            self.blank(buffer, name, rows)
+    def renew(self, name: str) -> None:
+        """Go on with a copy of a column, and leave the old one to whoever holds it."""
+        self._use(self.buffers | {name: self.buffers[name].copy()}, self._rows)
 
-    def blank(self, buffer: Array, name: str, rows: Any) -> None:
-        buffer[rows] = 0
+    def _use(self, buffers: dict[str, Array], rows: int = 0) -> None:
+        addresses = [buffer.ctypes.data for buffer in buffers.values()]
+        header = np.array([rows, *addresses], np.int64)
+        row_bytes = [buffer.itemsize * (self.dims if buffer.ndim == 2 else 1) for buffer in buffers.values()]
+        vars(self).update(
+            {name: buffer[:rows] for name, buffer in buffers.items()},
+            buffers=buffers,
+            address=header.ctypes.data,
+            column_spans=np.array([addresses, row_bytes], np.int64).T.ravel(),
+            _header=header,
+            _rows=rows,
+            _capacity=min(map(len, buffers.values())),
+        )
+
+    def clear(self, rows: Array | slice | int) -> None:
+        for buffer in self.buffers.values():
+            buffer[rows] = 0
+        for name, default in self.defaults.items():
+            self.buffers[name][rows] = default
 
 
 class TableType(types.Type):

@@ -5,9 +5,10 @@ survive a fork, sleep while there is no work, and need no second, serial copy of
 """
 
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, wraps
+from functools import partial, wraps
+from queue import SimpleQueue
 from typing import Any, cast
 
 from numba import config
@@ -18,13 +19,31 @@ from .kernels import F, kernel
 LIGHT, MEDIUM, HEAVY = 80_000, 6000, 1000
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(config.NUMBA_NUM_THREADS, thread_name_prefix="ecsflock")
+class _Helper:
+    """A thread, built on what an interrupt cannot leave half done. A pool's own locks would stay held for ever."""
+
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.busy = threading.Lock()
+        threading.Thread(target=self._serve, name="ecsflock", daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            job = self.jobs.get()
+            with self.busy:
+                job()
+            del job  # or its arrays would be kept
 
 
+_helpers: list[_Helper] = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_helpers.clear)
+
+
+def wait_for_helpers() -> None:
+    for helper in _helpers:
+        with helper.busy:
+            pass
 
 
 def parallel(share: int) -> Callable[[F], F]:
@@ -55,18 +74,33 @@ def in_shares(work: Callable[[range], Any], rows: range, share: int) -> int:
         return int(work(rows) or 0)
     untaken = {part: rows[len(rows) * part // count : len(rows) * (part + 1) // count] for part in range(count)}
 
-    def take_shares(first: int) -> int:
+    counts: list[int] = []
+    errors: list[Exception] = []
+
+    def take_shares(first: int) -> None:
         """Each thread starts on rows of its own, which are in its cache, and then helps the others."""
-        shares = (untaken.pop(part % count, None) for part in range(first, first + count))
-        return sum(work(each) or 0 for each in shares if each is not None)
+        try:
+            for part in range(first, first + count):
+                if (each := untaken.pop(part % count, None)) is not None:
+                    counts.append(work(each) or 0)
+        except Exception as error:
+            errors.append(error)
 
     threads = min(config.NUMBA_NUM_THREADS, count)
-    helpers = [_pool().submit(take_shares, count * thread // threads) for thread in range(1, threads)]
     try:
-        total = take_shares(0)
-    finally:
-        counts = [helper.result() for helper in helpers if not helper.cancel()]
-    return total + sum(counts)
+        for thread in range(1, threads):
+            if thread > len(_helpers):
+                _helpers.append(_Helper())
+            _helpers[thread - 1].jobs.put(partial(take_shares, count * thread // threads))
+        take_shares(0)
+        wait_for_helpers()  # one that has yet to wake will find nothing left
+    except BaseException:
+        untaken.clear()
+        wait_for_helpers()  # or a kernel would write to arrays that have been freed
+        raise
+    if errors:
+        raise errors[0]
+    return sum(counts)
 
 
 def workers_for(rows: int, share: int = MEDIUM) -> int:

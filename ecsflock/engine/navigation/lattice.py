@@ -22,15 +22,17 @@ class Lattice:
 
     def __init__(self, ground: Ground, radius: float, step: int) -> None:
         self.radius, self.stage = radius, 0
+        self._built = 0  # stages really done, which after a rewind are more
         self.begun, self.used = step, -1  # steps
         self.nodes = blank_nodes(ground, radius)
         self.cell = max(self.nodes.cell)
 
     def build(self, stages: int) -> None:
         order = self._place, self._link, self._pack, self._measure_room, self._split_blocks, self._divide, self._join
-        for work in order[self.stage : self.stage + stages]:
-            work()
-            self.stage += 1
+        self.stage = min(self.stage + stages, self.STAGES)
+        while self._built < self.stage:
+            order[self._built]()
+            self._built += 1
 
     def _place(self) -> None:
         place_nodes(self.nodes, range(len(self.nodes.point)))

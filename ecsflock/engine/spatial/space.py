@@ -1,13 +1,14 @@
 """The world's extent and what happens at its edges."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from .. import checks
 from ..compiled import Array, Vector, floored, greater, inline, lesser, rounded
 
-EDGES = ("contain", "wrap", "open")
+Edges = Literal["contain", "wrap", "open"]
+EDGES = get_args(Edges)
 
 
 class Space(NamedTuple):
@@ -33,7 +34,7 @@ class Space(NamedTuple):
         return len(self.size)
 
     @property
-    def edges(self) -> str:
+    def edges(self) -> Edges:
         return "wrap" if self.wraps else "contain" if self.contains else "open"
 
     def shortest(self, offsets: Array) -> Array:

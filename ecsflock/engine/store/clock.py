@@ -19,7 +19,6 @@ class Clock:
         self.dt = 0.0  # of the step under way
         self.steps = 0
         self.time = 0.0
-        self.searched = -1  # the step in which a route was last searched for
         self.sorted_at = 0  # the step at which the rows were last sorted by place
         self.strays = 0  # rows that have been added since
         self.owed = 0.0  # time that `advance` has yet to step through

@@ -1,0 +1,43 @@
+"""Components that set one boid's body apart from its flock's."""
+
+from ecsflock.engine import checks
+from ecsflock.engine.attributes import Attribute
+from ecsflock.engine.store.handle import Handle
+
+_SIZE = checks.optional(checks.positive)
+
+
+class Body(Handle):
+    """A boid unlike its flock. Whatever is left as None, the default, comes from the flock."""
+
+    __slots__ = ()
+    radius = Attribute[float | None, float | None](_SIZE)
+    """In world units; None, the default, for the flock's."""
+    max_speed = Attribute[float | None, float | None](_SIZE)
+    """In world units a second; None, the default, for the flock's."""
+    max_accel = Attribute[float | None, float | None](_SIZE)
+    """In world units a second squared; None, the default, for the flock's, or else 4 times its own `max_speed`."""
+    color = Attribute[tuple[int, ...] | None, checks.ColorLike | None](checks.optional(checks.color))
+    """A CSS name, "#rrggbb", or 3 or 4 numbers up to 255; None, the default, for the flock's."""
+    team = Attribute[str | int | None, str | int | None](checks.optional(checks.team))
+    """A string or a number; None, the default, for the flock's."""
+
+    def __init__(
+        self,
+        radius: float | None = None,
+        max_speed: float | None = None,
+        max_accel: float | None = None,
+        color: checks.ColorLike | None = None,
+        team: str | int | None = None,
+    ) -> None:
+        given = zip(Body._attributes.values(), (radius, max_speed, max_accel, color, team), strict=True)
+        self._loosen(*(attribute.checked(value) for attribute, value in given))
+
+
+class Kinematic(Handle):
+    """A boid that is seen, solid and drawn, but moved only by the game."""
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self._loosen()

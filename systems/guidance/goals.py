@@ -1,0 +1,75 @@
+"""Where a guided boid is going, whether that is a slot or a Target."""
+
+from enum import IntEnum
+
+from ecsflock.engine.compiled import (
+    Codes,
+    Entities,
+    Flags,
+    Floats,
+    Floats32,
+    Ints,
+    LocalInts32,
+    Table,
+    Vectors,
+    Vectors32,
+)
+
+
+class GoalTable(Table):
+    """Where a boid with a slot or a Target is going."""
+
+    saved_as = "goal"
+
+    point: Vectors
+    carry: Vectors  # the velocity that it should have before any steering is added
+    pull: Vectors32  # the offset that cohesion should close
+    remaining: Floats32  # the distance still to go
+    facing: Vectors32  # the way to look; zero for "the way it moves"
+    moving: Flags  # the point is not yet where it will stay
+    resting: Flags
+    at_home: Flags  # it is resting, or has been pushed from where it was, and so makes way for friends
+    rest_offset: Vectors  # from the boid to the point when it stopped
+    crowded: Flags  # it has come up against others that have stopped at the same point
+    waiting: Flags  # for a stranger to get off its slot
+    pliancy: Floats32  # how much say behaviors have: 1 on the way, 0 at rest
+    closest: Floats32  # the nearest that it has come lately
+    stalled: Floats32  # how long since it last came nearer; at 1 it is stuck
+
+
+class DetourTable(Table):
+    """A boid's own way round obstacles, while it cannot see its goal."""
+
+    saved_as = "detour"
+
+    status: Codes
+    via: Vectors
+    then: Vectors
+    last: Flags  # `via` is the route's end
+    dead_end: Flags  # that is short of the goal
+    goal: Vectors  # where the goal was when the route was found
+    asked: Ints  # the step at which it lost its way
+
+
+class Detour(IntEnum):
+    NONE = 0
+    FOLLOWING = 1
+    PASSED = 2  # wants its next waypoint
+    LOST = 3  # wants a route
+    HOPELESS = 4  # as near as it can get
+
+
+class TargetTable(Table):
+    saved_as = "target"
+
+    point: Vectors
+    entity: Entities
+    key: LocalInts32  # of that entity, while it is a boid
+    stop_within: Floats
+    announced: Codes  # an Outcome
+
+
+class Outcome(IntEnum):
+    NONE = 0
+    ARRIVED = 1
+    BLOCKED = 2

@@ -1,0 +1,92 @@
+"""The columns that every simulation has: a row for each boid, or a row for each flock.
+
+A feature declares its own tables beside its system.
+"""
+
+from enum import IntEnum
+from typing import Any, ClassVar
+
+from ecsflock.engine.compiled import Codes, Colors, Flags, Floats, Floats32, Ints, Ints32, Table, Vectors, Vectors32
+from ecsflock.engine.store.rows import RowTable
+
+
+class Role(IntEnum):
+    """What moves a boid."""
+
+    FREE = 0
+    FIXED = 1  # frozen or Kinematic
+    SLOT = 2  # in a formation, or in a crowd under orders
+    TARGET = 3
+
+
+class BoidTable(RowTable):
+    saved_as = "boid"
+    defaults: ClassVar = {"flock": -1}
+
+    # These are its components' values.
+    position: Vectors
+    velocity: Vectors
+    heading: Vectors32
+    flock: Ints32
+    rank: Ints32
+    kinematic: Flags
+    targeted: Flags
+    # These follow from those, from the flock's settings and from the boid's Body. traits.py writes them.
+    team: Ints32
+    radius: Floats32
+    max_speed: Floats32
+    max_accel: Floats32
+    perception_radius: Floats32
+    separation_radius: Floats32
+    color: Colors
+    role: Codes
+    solid: Flags
+
+
+class BodyTable(Table):
+    """What a Body overrides. A zero is what it leaves to the flock."""
+
+    saved_as = "body"
+
+    present: Flags
+    radius: Floats
+    max_speed: Floats
+    max_accel: Floats
+    color: Colors
+    has_color: Flags
+    team: Ints32
+
+
+class Solidity(IntEnum):
+    WHILE_GUIDED = 0
+    NEVER = 1
+    ALWAYS = 2
+
+
+class FlockTable(Table):
+    """Flocks' settings. A zero is a setting that follows from the others."""
+
+    saved_as = "flock"
+
+    count: Ints
+    team: Ints32
+    color: Colors
+    radius: Floats
+    max_speed: Floats
+    max_accel: Floats
+    perception_radius: Floats
+    separation_radius: Floats
+    view_cosine: Floats32
+    frozen: Flags
+    solid: Codes  # a Solidity
+    by_priority: Flags
+    keep_shape: Flags
+    guided: Flags  # it has a formation or an order
+
+
+def packed(color: Any) -> int:
+    return int.from_bytes(bytes(color), "little")
+
+
+def unpacked(color: Any) -> tuple[int, ...]:
+    return tuple(int(color).to_bytes(4, "little"))
