@@ -1,15 +1,13 @@
 """A flock: its settings, its orders, and a read-only view of its members."""
 
-import math
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.store.row_store import RowStore
+from ecsflock.engine.vectors import bearing_of, bearings_of
 
 from .rules import Rules, Weights
 from .settings import Settings
@@ -237,8 +235,7 @@ class Flock(Settings):
     @property
     def headings(self) -> Array:
         """Each member's heading, in radians from +x towards +y."""
-        forward = self._column("heading").astype(float)
-        return checks.read_only(np.arctan2(forward[:, 1], forward[:, 0]))
+        return checks.read_only(bearings_of(self._column("heading")))
 
     @property
     def slot_positions(self) -> Array:
@@ -257,7 +254,7 @@ class Flock(Settings):
         """In radians: the way its formation faces or, without one, its members' mean heading."""
         forward = self._column("heading").sum(axis=0, dtype=float)
         of_formation = self._command.heading_of(self)
-        return math.atan2(forward[1], forward[0]) if of_formation is None else of_formation
+        return bearing_of(forward) if of_formation is None else of_formation
 
 
 def _pace(speed: float | None) -> float | None:

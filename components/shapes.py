@@ -11,7 +11,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import Array, angle_of, cos_sin
+from ecsflock.engine.vectors import arcs_of, bearing_of, directions, dots, norms, points_along
 
 from .settings import USUAL_RADIUS
 
@@ -182,12 +183,12 @@ class Ring(_Closed):
 
     def offsets(self, count: int) -> Array:
         angles = np.arange(count) * math.tau / max(count, 1)
-        radius = self._step / (2 * math.sin(math.pi / count)) if count > 1 else 0.0
-        return _front_first(radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+        radius = self._step / (2 * cos_sin(math.pi / count)[1]) if count > 1 else 0.0
+        return _front_first(radius * directions(angles, 2))
 
     def facings(self, count: int) -> Array | None:
         x, y = self.offsets(count).T
-        return np.arctan2(y, x) if self.outward else None
+        return angle_of(x, y) if self.outward else None
 
 
 @dataclass(frozen=True)
@@ -206,7 +207,7 @@ class HollowSquare(_Closed):
     def facings(self, count: int) -> Array | None:
         offsets = self.offsets(count)
         x, y = (np.sign(offsets) * np.isclose(np.abs(offsets), np.abs(offsets).max(initial=0))).T
-        return np.arctan2(y, x) if self.outward else None
+        return angle_of(x, y) if self.outward else None
 
 
 @dataclass(frozen=True)
@@ -230,15 +231,16 @@ class Along(_BuiltIn):
     def heading(self) -> float:
         chord = np.subtract(self.points[-1], self.points[0])
         dx, dy = chord if chord.any() else np.subtract(self.points[1], self.points[0])
-        return math.atan2(dx, -dy)
+        return bearing_of((-dy, dx))
 
     def places(self, count: int) -> Array:
         """The slots in the world: along the line, and then along lines behind it, skipping taken ground."""
         return _ranks_behind(tuple(map(tuple, self.points)), self.heading, self._step, count).copy()
 
     def offsets(self, count: int) -> Array:
-        cos, sin = math.cos(self.heading), math.sin(self.heading)
-        return np.asarray(self.places(count) @ np.array([[cos, -sin], [sin, cos]]))
+        cos, sin = cos_sin(self.heading)
+        x, y = self.places(count).T
+        return np.column_stack([x * cos + y * sin, y * cos - x * sin])
 
 
 @lru_cache(maxsize=4)  # one change of shape asks several times
@@ -246,11 +248,11 @@ def _ranks_behind(points: tuple[checks.Point, ...], heading: float, step: float,
     from scipy.spatial import cKDTree
 
     line = np.array(points)
-    back = -step * np.array([math.cos(heading), math.sin(heading)])
-    arc = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
+    back = -step * np.array(cos_sin(heading))
+    arc = arcs_of(line)
     closed = points[0] == points[-1]
     most = max(1, int(arc[-1] / step + 1e-9) + (not closed))
-    depth = 1 + int(np.ptp(line @ back) / step**2)  # how many ranks back a bend can reach
+    depth = 1 + int(np.ptp(dots(line, back)) / (step * step))  # how many ranks back a bend can reach
     ranks: list[Array] = []
     left = count
     while left > 0:
@@ -259,10 +261,11 @@ def _ranks_behind(points: tuple[checks.Point, ...], heading: float, step: float,
             at = np.linspace(0, arc[-1], abreast, endpoint=not closed)
         else:  # behind the first rank, keeping its spacing
             at = arc[-1] * (0.5 + (np.arange(abreast) - (abreast - 1) / 2) / max(most - (not closed), 1))
-        new = np.column_stack([np.interp(at, arc, axis) for axis in line.T]) + len(ranks) * back
+        new = points_along(line, arc, at) + len(ranks) * back
         nearby = np.concatenate([*ranks[-depth:], new])
-        clashes = cKDTree(nearby).query_pairs(0.7 * step, output_type="ndarray")
-        ranks.append(np.delete(new, np.unique(clashes[:, 1]) - len(nearby) + len(new), axis=0))
+        earlier, later = cKDTree(nearby).query_pairs(0.75 * step, output_type="ndarray").T
+        clashes = later[norms(nearby[later] - nearby[earlier]) <= 0.7 * step]  # SciPy's rounding must not decide
+        ranks.append(np.delete(new, np.unique(clashes) - len(nearby) + len(new), axis=0))
         left -= len(ranks[-1])
     return np.concatenate([line[:0], *ranks])
 
@@ -277,7 +280,7 @@ class Huddle(_BuiltIn):
         half = math.ceil(math.sqrt(count) * 0.65) + 1
         rank, file = np.mgrid[-half : half + 1, -half : half + 1].reshape(2, -1)
         cells = np.column_stack([rank * math.sqrt(0.75), file + rank % 2 / 2])
-        nearest = np.argsort(np.einsum("ij,ij->i", cells, cells).round(9), kind="stable")[:count]
+        nearest = np.argsort(dots(cells, cells).round(9), kind="stable")[:count]
         return _front_first(cells[nearest] * self._step)
 
 

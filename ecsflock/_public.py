@@ -46,6 +46,7 @@ from ecsflock.systems import (
     Wander,
 )
 
+from .angles import atan2, cos, sin
 from .measures import Measures
 from .rewinding import Checkpoint
 from .simulation import Simulation, load
@@ -95,5 +96,8 @@ __all__ = [
     "Wall",
     "Wander",
     "Wedge",
+    "atan2",
+    "cos",
     "load",
+    "sin",
 ]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ecsflock.components import Flock
-from ecsflock.engine.compiled import workers_for
+from ecsflock.engine.vectors import norms
 from ecsflock.systems import pairs_within, store_of
 
 
@@ -21,7 +21,7 @@ class Measures:
     @cached_property
     def polarization(self) -> float:
         """The length of the mean heading: 1 if all face one way, near 0 if they face every way."""
-        return float(np.linalg.norm(self._headings.sum(axis=0)) / max(len(self._headings), 1))
+        return float(norms(self._headings.sum(axis=0)) / max(len(self._headings), 1))
 
     @cached_property
     def milling(self) -> float:
@@ -30,8 +30,10 @@ class Measures:
             return 0.0
         space = self._store.space
         arms = space.shortest(self._positions - space.middle(self._positions))
-        moments = (arms / (np.linalg.norm(arms, axis=1, keepdims=True) + 1e-30)).T @ self._headings
-        return float(np.linalg.norm(moments - moments.T) / np.sqrt(2) / len(arms))  # the cross product, in 2D or 3D
+        arms = arms / (norms(arms)[:, None] + 1e-30)
+        to_3d = (0, 0), (0, 3 - space.dims)
+        moments = np.cross(np.pad(arms, to_3d), np.pad(self._headings, to_3d))
+        return float(norms(moments.mean(axis=0)))
 
     @cached_property
     def nearest_distance(self) -> float:
@@ -39,7 +41,7 @@ class Measures:
         if len(self._positions) < 2:
             return 0.0
         points = self._store.space.wrapped(self._positions)
-        return float(np.median(self._store.space.tree(points).query(points, [2], workers=workers_for(len(points)))[0]))
+        return float(np.median(self._store.space.tree(points).nearest(points, 2)[0][:, 1]))
 
     @cached_property
     def groups(self) -> int:
@@ -58,4 +60,4 @@ class Measures:
     def slot_error(self) -> float:
         """The mean distance of members from their slots."""
         offsets = self._store.space.shortest(self._flock.slot_positions - self._flock.positions)
-        return float(np.linalg.norm(offsets, axis=1).sum() / max(len(offsets), 1))
+        return float(norms(offsets).sum() / max(len(offsets), 1))

@@ -8,12 +8,13 @@ from ecsflock.engine.compiled import Array
 from ecsflock.systems import Boids, Store
 
 
-def _candidates(store: Store, flock: Flock | None) -> tuple[Array, Array]:
+def _candidates(store: Store, flock: Flock | None) -> tuple[Array, Array, Array]:
+    """Entities, ids and positions. Ids settle every order and tie, as entities' numbers differ between machines."""
     boids = store.boids
     if flock is None:
-        return boids.entity, boids.position
+        return boids.entity, boids.id, boids.position
     rows = store.roster.members(flock.index)
-    return boids.entity[rows], boids.position.take(rows, axis=0)
+    return boids.entity[rows], boids.id[rows], boids.position.take(rows, axis=0)
 
 
 def _squared_distances(store: Store, positions: Array, point: checks.Point) -> Array:
@@ -25,33 +26,38 @@ def _squared_distances(store: Store, positions: Array, point: checks.Point) -> A
 
 
 def in_circle(store: Store, center: checks.VectorLike, radius: float, flock: Flock | None) -> list[int]:
-    entities, positions = _candidates(store, flock)
+    entities, ids, positions = _candidates(store, flock)
     squared = _squared_distances(store, positions, checks.point(center, "center", store.dims))
-    found = np.flatnonzero(squared <= checks.not_negative(radius, "radius") ** 2)
-    return entities[found[np.lexsort((entities[found], squared[found]))]].tolist()  # type: ignore[no-any-return]
+    found = np.flatnonzero(squared <= np.square(checks.not_negative(radius, "radius")))
+    return entities[found[np.lexsort((ids[found], squared[found]))]].tolist()  # type: ignore[no-any-return]
 
 
 def in_rect(store: Store, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | None) -> list[int]:
     corners = checks.point(corner, "corner", store.dims), checks.point(opposite, "opposite", store.dims)
-    entities, positions = _candidates(store, flock)
+    entities, ids, positions = _candidates(store, flock)
     within = np.ones(len(entities), bool)
     for column, low, high, period in zip(positions.T, *np.sort(corners, axis=0), store.space.period, strict=True):
         within &= (column - low) % period <= high - low if period else (column >= low) & (column <= high)
-    return np.sort(entities[within]).tolist()  # type: ignore[no-any-return]
+    return entities[within][np.argsort(ids[within])].tolist()  # type: ignore[no-any-return]
 
 
 def nearest(store: Store, point: checks.VectorLike, within: float | None, flock: Flock | None) -> int | None:
-    entities, positions = _candidates(store, flock)
+    entities, ids, positions = _candidates(store, flock)
     squared = _squared_distances(store, positions, checks.point(point, "point", store.dims))
     reach = np.inf if within is None else checks.not_negative(within, "within")
-    return int(entities[squared.argmin()]) if len(entities) and squared.min() <= reach**2 else None
+    if not len(entities) or (least := squared.min()) > reach * reach:
+        return None
+    tied = np.flatnonzero(squared == least)
+    return int(entities[tied[ids[tied].argmin()]])
 
 
 def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> dict[int, int]:
     reach = None if within is None else max(checks.not_negative(within, "within"), checks.SMALLEST)
+    store.rows.tidy()  # the order of the rows settles ties
     near, boids = Boids(store).neighbors(reach, k=1, among="enemies"), store.boids
     asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
-    return dict(sorted(zip(boids.entity[near.i[asked]].tolist(), boids.entity[near.j[asked]].tolist(), strict=True)))
+    pairs = np.stack([near.i[asked], near.j[asked]])
+    return dict(zip(*boids.entity[pairs[:, np.argsort(boids.id[pairs[0]])]].tolist(), strict=True))
 
 
 def entity_of(store: Store, boid_id: int) -> int | None:

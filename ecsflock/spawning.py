@@ -11,11 +11,12 @@ import numpy as np
 
 from ecsflock.components import Flock, FlockMember, Heading, Position, Velocity
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import Array, power
 from ecsflock.engine.store import esper_tables
 from ecsflock.engine.store.handle import Values, loose
 from ecsflock.engine.store.rows import MOST_BOIDS
-from ecsflock.systems import Store, directions, headings_of, place_anchor, stand_at, store_of
+from ecsflock.engine.vectors import directions, random_in_ball
+from ecsflock.systems import Store, headings_of, place_anchor, stand_at, store_of
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
@@ -48,7 +49,7 @@ def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, veloci
     elif positions is None:
         positions = _scattered(store, flock, count, at)
         if velocities is None and flock.formation is None and not flock.frozen:
-            ways = store.rng.normal(size=positions.shape) if angles is None else directions(angles, store.dims)
+            ways = random_in_ball(store.rng, count, store.dims) if angles is None else directions(angles, store.dims)
             velocities = headings_of(ways, np.arange(count)) * min(_STARTING_SPEED * flock.max_speed, 30 * flock.radius)
     velocities = np.zeros_like(positions) if velocities is None else velocities
     return _create(store, flock, positions, velocities, angles, rank)
@@ -68,12 +69,10 @@ def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Arra
     size = np.array(space.size)
     inset = np.minimum(flock.radius * space.contains, size / 2)
     if at is None and size.any():
-        return store.rng.uniform(inset, size - inset, (count, dims))
-    reach = (
-        flock.radius * math.sqrt(_AREA_EACH) * ((count - 1) / (math.pi if dims == 2 else math.pi * 4 / 3)) ** (1 / dims)
-    )
-    ways = headings_of(store.rng.normal(size=(count, dims)), np.arange(count))
-    points = (0 if at is None else at) + ways * reach * store.rng.random((count, 1)) ** (1 / dims)
+        return np.asarray(inset + (size - inset - inset) * store.rng.random((count, dims)))
+    unit_ball = math.pi if dims == 2 else math.pi * 4 / 3
+    reach = flock.radius * math.sqrt(_AREA_EACH) * power((count - 1) / unit_ball, 1 / dims)
+    points = (0 if at is None else at) + random_in_ball(store.rng, count, dims) * reach
     if space.contains:  # fold what sticks out back in
         span = np.maximum(size - 2 * inset, 1e-9)
         points = inset + span - np.abs((points - inset) % (2 * span) - span)

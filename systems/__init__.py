@@ -54,7 +54,7 @@ from .motion.turning import TurningSystem
 from .motion.walls import WallSystem
 from .neighbors import pairs_within
 from .pipeline import Pipeline
-from .state.bindings import directions, headings_of
+from .state.bindings import headings_of
 from .state.flock_state import RosterRecord
 from .state.mirror import Mirror
 from .state.obstacles import Obstacles
@@ -131,7 +131,6 @@ __all__ = [
     "WallSystem",
     "Wander",
     "classroom",
-    "directions",
     "drawn_positions",
     "headings_of",
     "is_own_shape",

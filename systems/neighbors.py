@@ -7,10 +7,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import HEAVY, LIGHT, Array, Floats, Ints, Vectors, inline, kernel, parallel, workers_for
+from ecsflock.engine.compiled import HEAVY, LIGHT, Array, Floats, Ints, Vectors, inline, kernel, parallel
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import Space, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk
+from ecsflock.engine.vectors import norms
 
 from .state.store import Store
 from .state.tables import BoidTable
@@ -43,7 +44,7 @@ class Pairs:
 
     @cached_property
     def distance(self) -> Array:
-        return checks.read_only(np.sqrt(np.einsum("ij,ij->i", self.offset, self.offset)))
+        return checks.read_only(norms(self.offset))
 
     def sum(self, values: Any) -> Array:
         """Add up a value for each pair into a row for each boid."""
@@ -140,10 +141,7 @@ def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
     best, found = np.full((len(boids), k), np.inf), np.zeros((len(boids), k), np.int64)
     for askers, candidates in _searches(boids, among):
         tree = space.tree(points[candidates])
-        wanted, bound = range(1, k + 1 + (among != "enemies")), np.nextafter(radius, np.inf)
-        distances, places = tree.query(
-            points[askers], list(wanted), distance_upper_bound=bound, workers=workers_for(len(askers))
-        )
+        distances, places = tree.nearest(points[askers], k + (among != "enemies"), radius)
         others = candidates.take(places, mode="clip")
         distances = np.hstack([best[askers], np.where(others == askers[:, None], np.inf, distances)])
         order = np.argsort(distances, axis=1, kind="stable")[:, :k]

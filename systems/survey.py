@@ -111,8 +111,10 @@ class Survey(State[SurveyRecord]):
         frozen = np.column_stack([boids.position[standing], boids.radius[standing]])
         if not np.array_equal(frozen, self._frozen):
             points, radii = store.space.wrapped(frozen[:, :2]), frozen[:, 2]
-            distances, others = store.space.tree(points).query(points, [2, 3, 4, 5, 6])
-            i, rank = np.nonzero(distances < _DENSE * 2 * radii[:, None])
+            distances, others = store.space.tree(points).nearest(points, 6)
+            i, rank = np.nonzero(
+                (distances < _DENSE * 2 * radii[:, None]) & (others != np.arange(len(points))[:, None])
+            )
             i, j = np.unique(np.sort([i, others[i, rank]], axis=0), axis=1)
             ends = points[i] + store.space.shortest(points[j] - points[i])
             blocks = np.unique(np.column_stack([points[i], ends, radii[i]]), axis=0)

@@ -5,6 +5,7 @@ import numpy as np
 from ecsflock.engine import checks
 from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.vectors import dots, norms
 
 from ..boids import Boids, Place
 from .aimed import Aimed
@@ -28,8 +29,8 @@ class FollowLeader(Aimed):
         forward = units(velocity / speed + _DAWDLING * units(to_leader))
         to_place, to_path = to_leader - forward, to_leader + 0.5 * forward
         approach = to_place / np.maximum(lengths(to_place), 1)
-        aside = forward * np.einsum("ij,ij->i", to_path, forward)[:, None] - to_path
-        moving = np.minimum(np.linalg.norm(velocity) / (_DAWDLING * speed), 1)
+        aside = forward * dots(to_path, forward)[:, None] - to_path
+        moving = np.minimum(norms(velocity) / (_DAWDLING * speed), 1)
         make_way = units(aside) * moving * np.maximum(2 - 2 * lengths(to_path), 0)
         wanted = approach + make_way + velocity / speed
         return np.asarray(2 * (wanted - boids.velocity / speed) * boids.max_accel[:, None])

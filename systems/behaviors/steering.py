@@ -9,6 +9,7 @@ from ecsflock.components import Flock
 from ecsflock.engine import checks
 from ecsflock.engine.attributes import Attribute, HasAttributes
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.vectors import dots, norms
 
 from ..behavior import Behavior
 from ..boids import Boids, Place
@@ -17,7 +18,7 @@ from ..state.store import Store
 
 def lengths(vectors: Array) -> Array:
     """As a column, ready to scale the vectors by."""
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None])
+    return np.asarray(norms(vectors)[:, None])
 
 
 def units(vectors: Array) -> Array:
@@ -32,7 +33,7 @@ def steer_along(boids: Boids, ways: Array, pace: Array | float = 1.0) -> Array:
 def predicted(boids: Boids, offsets: Array, velocity: Array, lookahead: float) -> Array:
     """From each boid to where a mover at `offsets` will be when they could meet, but not too far ahead."""
     # Counting the mover's approach keeps the guess from passing the boid and turning it the wrong way.
-    closing = boids.max_speed[:, None] + np.maximum(-(units(offsets) @ velocity), 0)[:, None]
+    closing = boids.max_speed[:, None] + np.maximum(-dots(units(offsets), velocity), 0)[:, None]
     return np.asarray(offsets + velocity * np.minimum(lengths(offsets) / closing, lookahead))
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ecsflock.engine import checks
 from ecsflock.engine.attributes import Attribute
-from ecsflock.engine.compiled import Array, Table, Vectors32
+from ecsflock.engine.compiled import Array, Table, Vectors32, exp
+from ecsflock.engine.vectors import dots
 
 from ..boids import Boids
 from .steering import BuiltIn
@@ -31,8 +32,10 @@ class Wander(BuiltIn):
         self.persistence = persistence
 
     def steer(self, boids: Boids) -> Array:
-        whim, kept = self.store.table(WanderTable).whim, math.exp(-boids.dt / self.persistence)
+        whim = self.store.table(WanderTable).whim
+        kept = exp(-boids.dt / self.persistence)
         whim *= kept
-        whim += math.sqrt(1 - kept**2) * boids.rng.standard_normal(whim.shape, np.float32)
-        sideways = whim - boids.heading * np.einsum("ij,ij->i", whim, boids.heading)[:, None]
+        # Uniform numbers vary by a twelfth, so this keeps each whim's variance at 1.
+        whim += math.sqrt(12 * (1 - kept * kept)) * (boids.rng.random(whim.shape, np.float32) - 0.5)
+        sideways = whim - boids.heading * dots(whim, boids.heading)[:, None]
         return np.asarray(sideways * (_STRENGTH * boids.max_accel[:, None]))

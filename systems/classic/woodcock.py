@@ -5,7 +5,7 @@ Its figures are in units a step, and a step is 1/60 s.
 
 import numpy as np
 
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import Array, power
 
 from ..behavior import Behavior
 from ..behaviors.steering import lengths, units
@@ -68,7 +68,7 @@ class KeepCruising(_Rule):
 
 class Jitter(_Rule):
     def steer(self, boids: Boids) -> Array:
-        return boids.rng.uniform(-1, 1, boids.position.shape) * 0.4 * GENTLE * STEPS**2
+        return (boids.rng.random(boids.position.shape) * 2 - 1) * 0.4 * GENTLE * STEPS**2
 
 
 class LevelFlightSystem(System):
@@ -77,4 +77,4 @@ class LevelFlightSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        store.boids.velocity[store.boids.role == Role.FREE, 2:] *= 0.1 ** (store.clock.dt * STEPS)
+        store.boids.velocity[store.boids.role == Role.FREE, 2:] *= power(0.1, store.clock.dt * STEPS)

@@ -2,7 +2,7 @@
 
 import math
 
-from ecsflock.engine.compiled import HEAVY, Array, Vectors32, dot, filled, left_of, length, parallel, unit
+from ecsflock.engine.compiled import HEAVY, Array, Vectors32, cos_sin, dot, filled, left_of, length, parallel, unit
 from ecsflock.engine.spatial.capsules import CapsuleIndex, clearance, free_run
 
 from ..behavior import Behavior
@@ -43,7 +43,8 @@ def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: ra
         way = normal
         for whisker in range(2, 2 * _WHISKERS + 2):  # ever wider, first to the side that the surface slopes to
             angle = _BETWEEN_WHISKERS * (whisker // 2) * (1 - 2 * (whisker % 2))
-            trial = heading * math.cos(angle) + aside * math.sin(angle)
+            cos, sin = cos_sin(angle)
+            trial = heading * cos + aside * sin
             if free_run(solids, here, trial * sight, 2 * radius) == 1:
                 way = trial
                 break

@@ -107,7 +107,7 @@ def _add_up(
         view = put(view, lane, flocks.view_cosine[boids.flock[row]])
     elbow2 = lesser(elbow * elbow, sight2)
     per_sight2, per_elbow2 = 1.0 / sight2, 1.0 / (elbow * elbow)
-    softening = pick(sight2, 0) * np.float32(_TOUCHING**2)
+    softening = pick(sight2, 0) * np.float32(_TOUCHING * _TOUCHING)
     if mixed and anywhere(view > -1.0):  # what is in a blind spot is as good as out of range
         view -= view == -1.0  # all round: leave no blind spot to rounding
         for index in range(count):

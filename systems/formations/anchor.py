@@ -8,6 +8,7 @@ from typing import Any
 
 from ecsflock.engine.compiled import (
     Vector,
+    angle_of,
     braking_speed,
     clamp,
     direction,
@@ -100,10 +101,10 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
     going = anchors.ordered[k] and not anchors.waiting[k] and not anchors.at_rest_here[k]
     way = shortest(space, _fitting(anchors, space, k, anchors.goal[k] if going else center) - center)
     distance = max(length(way) - (anchors.stop_within[k] if going else 0.0), 0.0)
-    near = min(math.hypot(way[0], way[1]), distance) < spacing  # too near to say which way the goal lies
+    near = min(math.sqrt(way[0] ** 2 + way[1] ** 2), distance) < spacing  # too near to say which way the goal lies
     if going and not near and anchors.turn[k] != Turn.FIXED and not anchors.crowd[k]:
         bearing = shortest(space, inside(space, anchors.goal[k], 0.0) - center)
-        anchors.aim[k] = math.atan2(bearing[1], bearing[0])
+        anchors.aim[k] = angle_of(bearing[0], bearing[1])
     elif going and near and anchors.has_facing[k] and anchors.final[k] and distance < spacing / 4:
         anchors.aim[k] = anchors.facing[k]
     error = shortest_turn(anchors.aim[k] - anchors.heading[k])
@@ -186,7 +187,7 @@ def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float,
     anchors.along[k] += min(speed * dt, left)
     center, forward = on_track(anchors, tracks, k, anchors.along[k], filled(anchors.center[k], 0.0))
     anchors.center[k], anchors.velocity[k] = center, forward * speed
-    anchors.heading[k], anchors.spin[k] = math.atan2(forward[1], forward[0]), 0.0
+    anchors.heading[k], anchors.spin[k] = angle_of(forward[0], forward[1]), 0.0
     anchors.stage[k], anchors.still[k] = Stage.MARCHING, False
     files = anchors.files[k]
     if left <= speed * dt:

@@ -1,12 +1,12 @@
 """Formation assignment: giving each member a slot, whenever the members or the shape have changed."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from ecsflock.components import SPACING_PER_RADIUS, Along, Flock, Slots, Square
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.vectors import bearing_of, norms
 
 from ..guidance.goals import GoalTable
 from ..state.store import Store
@@ -107,7 +107,7 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         wishes = np.where(away[:, None], old_slots, wishes)
         far = np.flatnonzero(~placed & mend)
         reach = anchors.reach[index] + slots.spacing
-        wishes[far] *= (reach / np.maximum(np.linalg.norm(wishes[far], axis=1), reach))[:, None]
+        wishes[far] *= (reach / np.maximum(norms(wishes[far]), reach))[:, None]
     if mend:
         wishes += slots.offsets[0] - anchors.first[index]
     return Deal(store.boids.id[rows], wishes, store.boids.rank[rows], *slots, mend)
@@ -141,14 +141,14 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     index, anchors, positions = flock.index, anchors_of(store), store.boids.position[rows]
     center = store.space.middle(positions)
     if ground := ground_of(store):
-        nearest = positions[np.linalg.norm(store.space.shortest(positions - center), axis=1).argmin()]
+        nearest = positions[norms(store.space.shortest(positions - center)).argmin()]
         center = center if ground.sees(nearest[None], center[None], anchors.radius[index])[0] else nearest
     way = store.boids.heading[rows].mean(axis=0, dtype=float)
-    heading = math.atan2(way[1], way[0]) if math.hypot(*way[:2]) > 0.5 else 0.0
+    heading = bearing_of(way) if norms(way[:2]) > 0.5 else 0.0
     if plan_of(flock).legs and not isinstance((leg := plan_of(flock).legs[0]).goal, int):
         way = store.space.shortest(leg.goal - center)
-        if anchors.turn[index] != Turn.FIXED and math.hypot(*way[:2]) > 8 * anchors.radius[index]:
-            heading = math.atan2(way[1], way[0])
+        if anchors.turn[index] != Turn.FIXED and norms(way[:2]) > 8 * anchors.radius[index]:
+            heading = bearing_of(way)
         elif leg.facing is not None:
             heading = leg.facing
     anchors.center[index], anchors.velocity[index] = center, 0
@@ -176,7 +176,7 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     _measure_slots(store, flock, slots)
     alone = store.boids.role[rows] == Role.TARGET
     if mend:
-        far = np.linalg.norm(here, axis=1) > anchors.reach[index] + _NEARBY * slots.spacing
+        far = norms(here) > anchors.reach[index] + _NEARBY * slots.spacing
         alone |= np.where(placed, table.straggling[rows], far)
     if plan_of(flock).track is not None:
         alone |= ~placed | table.straggling[rows]
@@ -192,7 +192,7 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
             alone |= ~ground.sees(store.boids.position[rows], places, anchors.radius[index])
 
     lag = np.where(alone[:, None], 0.0, here - offsets)
-    longest = float(np.linalg.norm(lag, axis=1).max())
+    longest = float(norms(lag).max())
     anchors.closing[index] = anchors.longest[index] = longest
     table.lag[rows], table.straggling[rows], table.behind[rows] = lag / (longest or 1.0), alone, 0
     table.placed[rows], table.index[rows] = True, choice
@@ -234,7 +234,7 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
 def _measure_slots(store: Store, flock: Flock, slots: Slots) -> None:
     index, anchors, offsets = flock.index, anchors_of(store), slots.offsets
     anchors.spacing[index], anchors.first[index] = slots.spacing, offsets[0]
-    anchors.reach[index] = reach = np.linalg.norm(offsets[:, :2], axis=1).max()
+    anchors.reach[index] = reach = norms(offsets[:, :2]).max()
     anchors.front[index], anchors.back[index] = offsets[:, 0].max(), offsets[:, 0].min()
     anchors.half_width[index] = np.abs(offsets[:, 1]).max()
     if not anchors.files[index]:

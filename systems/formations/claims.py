@@ -7,6 +7,7 @@ import numpy as np
 
 from ecsflock.components import Flock
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.vectors import bearing_of, norms
 
 from ..state.store import Store
 from ..state.tables import Solidity
@@ -32,7 +33,7 @@ class ClaimSystem(System):
         if not undecided.any():
             return
         ways = store.space.shortest(anchors.goal - anchors.center)
-        straight = np.sqrt(np.einsum("ij,ij->i", ways, ways))
+        straight = norms(ways)
         left = np.where(anchors.track_points, np.maximum(anchors.track_goal - anchors.along, 0), straight)
         sizes = anchors.full_reach + anchors.spacing
         nearing = undecided & _takes_room(store) & (left < sizes + _NOTICE * sizes.max())
@@ -58,7 +59,7 @@ def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
 
     def is_clear(back: float, gap: float = max(clash, spacing)) -> bool:  # a spacing, or its ranks might fit between
         slots = _stand(store, flock, back).positions
-        return bool(np.isinf(taken.query(slots, distance_upper_bound=gap)[0]).all())
+        return bool(np.isinf(taken.nearest(space.wrapped(slots), within=gap)[0]).all())
 
     if is_clear(0.0, clash):
         return
@@ -82,7 +83,7 @@ def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
     ends = np.where(anchors.track_points[:, None], anchors.track_end, anchors.goal)
     ends[standing] = anchors.center[standing]
     sizes = anchors.full_reach + anchors.spacing
-    gaps = np.linalg.norm(store.space.shortest(ends - ends[index]), axis=1) - 2 * (sizes + sizes[index])
+    gaps = norms(store.space.shortest(ends - ends[index])) - 2 * (sizes + sizes[index])
     rivals = (standing | anchors.claimed) & _takes_room(store) & (gaps < left)
     rivals[index] = False
     if not (gaps[rivals] < 0).any():  # nobody is near the goal itself
@@ -98,12 +99,12 @@ def _stand(store: Store, flock: Flock, back: float = 0.0) -> Stand:
     radius, heading = float(anchors.radius[index]), float(anchors.aim[index])
     if track is None:
         way = store.space.shortest(anchors.goal[index] - anchors.center[index])
-        center = anchors.center[index] + way * (1 - back / (np.linalg.norm(way) or 1.0))
+        center = anchors.center[index] + way * (1 - back / (norms(way) or 1.0))
     else:
         place = track[np.clip(round((anchors.track_goal[index] - back) / anchors.track_step[index]), 0, len(track) - 1)]
         center = place[:2]
         if anchors.turn[index] != Turn.FIXED:
-            heading = math.atan2(place[3], place[2])
+            heading = bearing_of(place[2:4])
     if anchors.has_facing[index]:
         heading = anchors.facing[index]
     return stand_at(store, flock, max(len(marchers(store, flock)), 1), radius, center, heading)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecsflock.components import Flock, Huddle, Shape, Slots, lay_out
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import Array, cos_sin
 
 from ..state.store import Store, store_of
 from .agenda import agenda_of, plan_of
@@ -23,7 +23,7 @@ class Stand(NamedTuple):
 
 
 def rotated(points: Array, angle: float) -> Array:
-    cos, sin = math.cos(angle), math.sin(angle)
+    cos, sin = cos_sin(float(angle))
     result = np.array(points, float)
     result[..., 0] = points[..., 0] * cos - points[..., 1] * sin
     result[..., 1] = points[..., 0] * sin + points[..., 1] * cos

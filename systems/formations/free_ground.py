@@ -8,6 +8,7 @@ from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.navigation.lattice import Lattice
 from ecsflock.engine.navigation.nodes import Nodes
 from ecsflock.engine.spatial.space import shortest
+from ecsflock.engine.vectors import norms
 
 from ..state.store import Store
 from ..state.tables import Role
@@ -44,11 +45,11 @@ def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
     if not len(rows):
         return points
     space = store.space
-    distances, nearest = space.tree(boids.position[rows]).query(points)
+    distances, nearest = map(np.ravel, space.tree(boids.position[rows]).nearest(space.wrapped(points)))
     others = rows[nearest]
     offsets, needed = space.shortest(points - boids.position[others]), 1.2 * (radius + boids.radius[others])
     offsets[distances < 1e-6 * radius, :2] = 1e-6 * radius
-    ways = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    ways = offsets / norms(offsets)[:, None]
     return np.asarray(points + ways * np.maximum(needed - distances, 0)[:, None])
 
 
@@ -60,13 +61,13 @@ def _onto_free_ground(
     center, spacing = anchors.center[index], anchors.spacing[index]
     if not ground.has_room(center[None], lattice.radius, ground.mapped)[0]:  # gather round the nearest member
         members = store.boids.position[store.roster.members(index)]
-        center = members[np.linalg.norm(space.shortest(members - center), axis=1).argmin()]
+        center = members[norms(space.shortest(members - center)).argmin()]
     source = int(lattice.attach(center[None])[0])
     if source < 0:
         plan_of(flock).no_room = True
         return points
     costs = lattice.distances(source, limit=4 * anchors.reach[index] + 8 * spacing)
-    nodes, straight = lattice.attach(points), np.linalg.norm(space.shortest(points - center), axis=1)
+    nodes, straight = lattice.attach(points), norms(space.shortest(points - center))
     walkable = (nodes >= 0) & (costs[nodes] < 1.5 * straight + 2 * spacing + 2 * lattice.cell)
     kept = fits & (walkable | ground.sees(points, center[None], lattice.radius))
     placed = np.vstack([points[kept], np.empty(((~kept).sum(), 2))])

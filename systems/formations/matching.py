@@ -10,6 +10,8 @@ from collections.abc import Generator
 import numpy as np
 
 from ecsflock.engine.compiled import Array, Floats, Ints, Vectors, dot, kernel
+from ecsflock.engine.spatial.tree import Tree
+from ecsflock.engine.vectors import dots, norms
 
 MOST_EXACT = 200
 _COARSEST = 32
@@ -23,11 +25,20 @@ Work = Generator[None, None, Array]  # yields whenever it has done a step's shar
 
 def match_exactly(members: Array, slots: Array) -> Array:
     from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
 
     # Centering changes no answer, but makes SciPy many times faster.
-    costs = cdist(members - members.mean(axis=0), slots - slots.mean(axis=0), "sqeuclidean")
-    return np.asarray(linear_sum_assignment(costs)[1])
+    centered = [np.ascontiguousarray(points - points.mean(axis=0), float) for points in (members, slots)]
+    costs = np.empty((len(members), len(slots)))
+    _squared_distances(centered[0], centered[1], costs.ravel())
+    return np.asarray(linear_sum_assignment(costs)[1])  # it only adds and compares, which all machines do alike
+
+
+@kernel
+def _squared_distances(members: Vectors, slots: Vectors, costs: Floats) -> None:
+    for member in range(len(members)):
+        for slot in range(len(slots)):
+            way = slots[slot] - members[member]
+            costs[member * len(slots) + slot] = dot(way, way)
 
 
 def match(members: Array, slots: Array) -> Work:
@@ -68,7 +79,7 @@ def _cluster_order(points: Array) -> Array:
         extent = np.maximum.reduceat(arranged, starts) - low
         axis = extent.argmax(axis=1)[block]
         along = (arranged[np.arange(len(points)), axis] - low[block, axis]) / (extent[block, axis] + 1e-12)
-        order, size = order[np.argsort(block + along / 2)], size // 2
+        order, size = order[np.argsort(block + along / 2, kind="stable")], size // 2
     return order
 
 
@@ -81,8 +92,6 @@ def _auction(
     bidders: Array, lots: Array, above: tuple[Array, Array, Array, Array] | None, allowance: int
 ) -> Generator[None, None, tuple[Array, Array]]:
     """A bidder values a lot at their dot product, less its price. Returns each one's lot, and the prices."""
-    from scipy.spatial import cKDTree
-
     count, parent = len(lots), np.arange(len(lots)) // 4
     if above is None:
         choice, prices, width = np.arange(count), (lots**2).sum(axis=1) / 2, count
@@ -92,9 +101,9 @@ def _auction(
         prices = cluster_prices[parent] + (winner * (lots - cluster_lots[parent])).sum(axis=1)
         choice, width = np.minimum(cluster_choice[parent] * 4, count - 1), _CHOICES
     big = count * _BIDS_A_STEP * 2 > allowance
-    tree, pieces = cKDTree(lots), []
+    tree, pieces = Tree(lots), []
     for piece in np.array_split(lots, 3 if big else 1):
-        pieces.append(tree.query(piece, width)[1].ravel())
+        pieces.append(tree.nearest(piece, width)[1].ravel())
         if count > MOST_EXACT:
             yield
     nearby = np.concatenate(pieces)
@@ -163,13 +172,13 @@ def repair(before: Array, slots: Array, spacing: float) -> Array | None:
     if len(movers):
         vacant = np.delete(np.arange(len(slots)), kept)
         nearest[movers] = vacant[match_exactly(before[movers], slots[vacant])]
-    far = movers[np.linalg.norm(slots[nearest[movers]] - before[movers], axis=1) > 1.5 * spacing]
+    far = movers[norms(slots[nearest[movers]] - before[movers]) > 1.5 * spacing]
     if len(far) > 40:
         return None
     for mover in far:
         way, offsets = slots[nearest[mover]] - before[mover], before - before[mover]
-        aside = offsets - np.clip(offsets @ way / (way @ way + 1e-30), 0, 1)[:, None] * way
-        chain = np.flatnonzero(np.einsum("ij,ij->i", aside, aside) < spacing**2)
+        aside = offsets - np.clip(dots(offsets, way) / (dots(way, way) + 1e-30), 0, 1)[:, None] * way
+        chain = np.flatnonzero(dots(aside, aside) < spacing * spacing)
         if len(chain) > 4 * MOST_EXACT:
             return None
         nearest[chain] = nearest[chain][match_exactly(before[chain], slots[nearest[chain]])]

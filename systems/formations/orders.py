@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ecsflock.components import Flock
+from ecsflock.engine.vectors import bearing_of, norms
 
 from ..state.store import Store
 from ..survey import ground_of
@@ -89,7 +90,7 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
         return True
     center, radius = anchors.center[index], anchors.radius[index]
     way = store.space.shortest(anchors.goal[index] - center)
-    distance = math.hypot(*way)
+    distance = norms(way)
     way *= max(1 - anchors.stop_within[index] / (distance or 1.0), 0)
     if not ground.sees(center[None], center[None] + way / 2, radius, short_way=False)[0]:  # the usual answer, cheaply
         return False
@@ -98,7 +99,7 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
     if distance < anchors.spacing[index]:  # there already: blocked slots are moved aside, not routed
         offsets = offsets[-1:]
     turns = anchors.turn[index] != Turn.FIXED and not anchors.crowd[index]
-    offsets = rotated(offsets, math.atan2(way[1], way[0]) if turns else anchors.heading[index])
+    offsets = rotated(offsets, bearing_of(way) if turns else anchors.heading[index])
     goal = within_edges(store, center + way, offsets, radius)
     return bool(ground.sees(center + offsets, goal + offsets, radius, short_way=False).all())
 
@@ -126,8 +127,8 @@ def _follow(store: Store, flock: Flock) -> None:
         agenda_of(store).following.discard(index)
         (agenda_of(store).to_start if plan.legs else agenda_of(store).to_halt).add(index)
         return
-    moved = np.linalg.norm(store.space.shortest(found[0] - anchors.goal[index]))
-    gap = np.linalg.norm(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
+    moved = norms(store.space.shortest(found[0] - anchors.goal[index]))
+    gap = norms(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
     # A flock at rest or on a route sets off anew only when that is worth it.
     settled = plan.reported or plan.track is not None
     if moved > anchors.spacing[index] * settled and not (plan.reported and gap < anchors.spacing[index] / 2):

@@ -1,7 +1,5 @@
 """Route finding for flocks. At most one flock is routed in a step, so that no step is long and runs repeat."""
 
-import math
-
 import numpy as np
 
 from ecsflock.components import Flock
@@ -9,6 +7,7 @@ from ecsflock.engine.compiled import Array
 from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.navigation.lattice import Lattice, end_of_the_way
 from ecsflock.engine.navigation.smoothing import smooth_path
+from ecsflock.engine.vectors import bearing_of, dots, norms, points_along
 
 from ..guidance.goals import Detour, DetourTable
 from ..state.store import Store
@@ -96,16 +95,16 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
 
     corners, end, reached = way_to(goal)
     if reached and space.contains:  # or it would narrow to a file, only to get into a corner
-        dx, dy = corners[-1] - corners[-2]
-        inward = stand_at(store, flock, len(rows), float(anchors.radius[index]), end, math.atan2(dy, dx)).center
-        if math.dist(inward, end) > lattice.radius and ground.sees(end[None], inward[None], lattice.radius)[0]:
+        heading = bearing_of(corners[-1] - corners[-2])
+        inward = stand_at(store, flock, len(rows), float(anchors.radius[index]), end, heading).center
+        if norms(inward - end) > lattice.radius and ground.sees(end[None], inward[None], lattice.radius)[0]:
             corners, end, reached = way_to(inward)
     track, step, goal_along = make_track(
         ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
     )
     if reached and anchors.stop_within[index]:
         goal_along = max(goal_along - anchors.stop_within[index], 0.0)
-        end = np.array([np.interp(goal_along / step, np.arange(len(track)), axis) for axis in track.T[:2]])
+        end = points_along(track[:, :2], np.arange(len(track)), np.array([goal_along / step]))[0]
     plan_of(flock).track, plan_of(flock).no_way, plan_of(flock).planned_at = track, not reached, store.clock.time
     agenda_of(store).joined_tracks = None
     anchors.track_points[index], anchors.track_step[index] = len(track), step
@@ -134,9 +133,10 @@ def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, trac
     step, positions = anchors.track_step[index], store.boids.position[rows]
     # Only the start of the track: a later stretch may pass close by, behind a wall.
     strung_out = len(rows) * anchors.spacing[index] if anchors.files[index] else 0.0
-    nearest = space.tree(track[: int((strung_out + 4 * anchors.full_reach[index]) / step) + 8, :2]).query(positions)[1]
+    start = track[: int((strung_out + 4 * anchors.full_reach[index]) / step) + 8, :2]
+    nearest = space.tree(start).nearest(space.wrapped(positions))[1][:, 0]
     offsets, forward = space.shortest(positions - track[nearest, :2]), track[nearest, 2:4]
-    along = nearest * step + np.einsum("ij,ij->i", offsets, forward)
+    along = nearest * step + dots(offsets, forward)
     aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]
     slots = store.table(SlotTable)
     lost = ~ground.sees(positions, track[nearest, :2], anchors.radius[index])

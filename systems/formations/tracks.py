@@ -1,5 +1,7 @@
 """Making a route fit for a formation: rounded corners, and the room to each side measured all along."""
 
+import math
+
 import numpy as np
 
 from ecsflock.engine.compiled import Array, Floats, Vectors, kernel
@@ -7,6 +9,7 @@ from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.navigation.lattice import Lattice
 from ecsflock.engine.navigation.nodes import Nodes, room_at
 from ecsflock.engine.spatial.capsules import clearance
+from ecsflock.engine.vectors import arcs_of, dots, norms, points_along
 
 _MOST_POINTS = 20_000
 _FUNNEL = 0.6  # how steeply the measured room may widen, so that files close in gradually
@@ -19,27 +22,27 @@ def make_track(
 
     The track runs on straight past both ends, by `reach` if there is room, for the formation's tail and front.
     """
-    from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+    from scipy.ndimage import minimum_filter1d
 
     radius = lattice.radius
-    step = max(min(spacing / 2, 1.5 * radius), _arcs(corners)[-1] / _MOST_POINTS)
+    step = max(min(spacing / 2, 1.5 * radius), arcs_of(corners)[-1] / _MOST_POINTS)
     points = _resampled(corners, step)
-    rounds = int(min((half_width / step + 2) ** 2, 150))
+    rounds = int(min(np.square(half_width / step + 2), 150))
     _round_corners(lattice.nodes, points, half_width, rounds, np.empty(2 * len(points)))
     ends = []
     for end, inner in ((points[0], points[min(3, len(points) - 1)]), (points[-1], points[-min(4, len(points))])):
-        way = (end - inner) / (np.linalg.norm(end - inner) or 1.0)
+        way = (end - inner) / (norms(end - inner) or 1.0)
         ends.append(end + way * _room_along(ground, end[None], way[None], reach + step, radius))
-    goal_along = _arcs(np.vstack([ends[0], points]))[-1]
+    goal_along = arcs_of(np.vstack([ends[0], points]))[-1]
     points = _resampled(np.vstack([ends[0], points, ends[1]]), step)
-    step = max(float(_arcs(points)[-1] / (len(points) - 1)), 1e-6 * radius)
+    step = max(float(arcs_of(points)[-1] / (len(points) - 1)), 1e-6 * radius)
 
     blur = max(0.4 * half_width, spacing) / step
-    forward = gaussian_filter1d(np.gradient(points, axis=0), blur, axis=0, mode="nearest")
+    forward = _blurred(np.gradient(points, axis=0), blur)
     forward[~forward.any(axis=1)] = 1, 0
-    forward /= np.linalg.norm(forward, axis=1, keepdims=True)
+    forward /= norms(forward)[:, None]
     left = np.column_stack([-forward[:, 1], forward[:, 0]])
-    bend = np.einsum("ij,ij->i", np.gradient(forward, step, axis=0), left)
+    bend = dots(np.gradient(forward, step, axis=0), left)
     rooms = []
     for sign in (1, -1):
         room = _room_along(ground, points, sign * left, 2 * half_width + spacing, radius)
@@ -48,14 +51,19 @@ def make_track(
     return np.column_stack([points, forward, *rooms]), step, float(goal_along)
 
 
-def _arcs(points: Array) -> Array:
-    return np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+def _blurred(rows: Array, deviation: float) -> Array:
+    """Three running means, which come close to a Gaussian."""
+    half = min(round(math.sqrt(deviation * deviation + 0.25) - 0.5), _MOST_POINTS)
+    for _ in range(3):
+        totals = np.cumsum(np.pad(rows, ((half + 1, half), (0, 0)), mode="edge"), axis=0)
+        rows = (totals[2 * half + 1 :] - totals[: len(rows)]) / (2 * half + 1)
+    return rows
 
 
 def _resampled(points: Array, step: float) -> Array:
-    arcs = _arcs(points)
+    arcs = arcs_of(points)
     at = np.linspace(0, arcs[-1], max(int(np.ceil(arcs[-1] / step)) + 1, 2))
-    return np.column_stack([np.interp(at, arcs, axis) for axis in points.T])
+    return points_along(points, arcs, at)
 
 
 def _room_along(ground: Ground, points: Array, ways: Array, most: float, radius: float) -> Array:

@@ -20,6 +20,7 @@ from ecsflock.engine.navigation.lattice import end_of_the_way
 from ecsflock.engine.navigation.smoothing import smooth_path
 from ecsflock.engine.spatial.capsules import SIGHT, CapsuleIndex, free_run
 from ecsflock.engine.spatial.space import shortest
+from ecsflock.engine.vectors import norms
 
 from ..state.store import Store
 from ..state.tables import BoidTable, Role
@@ -86,8 +87,8 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
         detours.status[first] = Detour.HOPELESS
         return
     end, source, reached = end_of_the_way(ground, lattice, goal, node, store.table(TargetTable).stop_within[first])
-    apart = np.linalg.norm(store.space.shortest(goals.point[lost] - goal), axis=1)
-    trip = np.linalg.norm(store.space.shortest(goals.point[lost] - boids.position[lost]), axis=1)
+    apart = norms(store.space.shortest(goals.point[lost] - goal))
+    trip = norms(store.space.shortest(goals.point[lost] - boids.position[lost]))
     near = apart <= (np.maximum(0.5 * trip, 20 * radius) if reached else radius)
     near &= lattice.serves(ground, detours.asked[lost])
     lost = lost[near & (boids.radius[lost] <= lattice.radius * 1.0001)][: 4 * _MOST_SERVED]

@@ -46,7 +46,8 @@ def _track_boids(boids: BoidTable, targets: TargetTable, row_of: Ints32, strange
 def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
     order = np.argsort(targets.entity[rows], kind="stable")
     entities, starts = np.unique(targets.entity[rows[order]], return_index=True)
-    for entity, chasers in zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True):
+    chased = zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True)
+    for entity, chasers in sorted(chased, key=lambda pair: pair[1][0]):  # events must not follow entities' numbers
         if found := store.locate(entity):
             targets.point[chasers], targets.key[chasers] = found[0], store.rows.key_of.get(entity, 0)
             continue

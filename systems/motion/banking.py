@@ -1,8 +1,6 @@
 """Banking: in 3D, boids roll into their turns."""
 
-import math
-
-from ecsflock.engine.compiled import LIGHT, dot, left_of, parallel, single, unit
+from ecsflock.engine.compiled import LIGHT, dot, exp, left_of, parallel, single, unit
 
 from ..state.store import Store
 from ..state.tables import BoidTable
@@ -22,7 +20,7 @@ class BankingSystem(System):
                 store.boids,
                 store.table(BankTable),
                 store.clock.dt,
-                1 - math.exp(-store.clock.dt / _ROLL_TIME),
+                1 - exp(-store.clock.dt / _ROLL_TIME),
                 range(len(store.boids)),
             )
 

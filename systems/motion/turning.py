@@ -1,10 +1,8 @@
 """Which way each boid faces."""
 
-import math
-
 import numpy as np
 
-from ecsflock.engine.compiled import LIGHT, TINY, dot, either, left_of, length, parallel, single, unit
+from ecsflock.engine.compiled import LIGHT, TINY, cos_sin, dot, either, left_of, length, parallel, single, unit
 
 from ..guidance.goals import GoalTable
 from ..state.store import Store
@@ -38,7 +36,9 @@ def _face_velocity(boids: BoidTable, rows: range) -> None:
 
 @parallel(LIGHT // 4)
 def _turn(boids: BoidTable, goals: GoalTable, most: float, rows: range) -> None:
-    cos, sin = np.float32(math.cos(most)), np.float32(math.sin(most))
+    exact_cos, exact_sin = cos_sin(most)
+    cos = np.float32(exact_cos)
+    sin = np.float32(exact_sin)
     for row in rows:
         heading, facing, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])
         told, moving = dot(facing, facing) > 0, length(velocity) >= np.float32(0.05) * boids.max_speed[row]

@@ -10,6 +10,7 @@ from ecsflock.components import Body, Data, FlockMember, Heading, Kinematic, Pos
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.store.binding import Binding
 from ecsflock.engine.store.handle import Values
+from ecsflock.engine.vectors import bearings_of, directions, norms
 
 from .store import Store
 from .tables import BodyTable, BoidTable, packed, unpacked
@@ -80,8 +81,7 @@ class HeadingBinding(StoreBinding):
     on_every_boid = True
 
     def read(self, rows: Array) -> list[Values]:
-        forward = self.boids.heading.take(rows, axis=0).astype(float)
-        return list(zip(np.arctan2(forward[:, 1], forward[:, 0]).tolist(), strict=True))
+        return list(zip(bearings_of(self.boids.heading.take(rows, axis=0)).tolist(), strict=True))
 
     def write(self, rows: Array, values: list[Values]) -> None:
         self.boids.heading[rows] = directions(np.array([angle for (angle,) in values]), self.boids.dims)
@@ -90,14 +90,9 @@ class HeadingBinding(StoreBinding):
         self.boids.heading[rows] = headings_of(self.boids.velocity.take(rows, axis=0), self.boids.id[rows])
 
 
-def directions(angles: Array, dims: int) -> Array:
-    """Level unit vectors."""
-    return np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))][:dims])
-
-
 def headings_of(velocities: Array, numbers: Array) -> Array:
     """Along each velocity. Boids at rest fan out by their numbers, so that they do not all set off the same way."""
-    speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
+    speeds = norms(velocities)
     headings = velocities / np.maximum(speeds, 1e-300)[:, None]
     if len(still := np.flatnonzero(speeds == 0)):
         headings[still] = directions(numbers[still] * _GOLDEN_ANGLE, velocities.shape[1])

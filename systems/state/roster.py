@@ -1,6 +1,5 @@
 """The flocks of one simulation, and who is in each."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -10,7 +9,7 @@ import numpy as np
 
 from ecsflock.components import Command, Flock, only_given
 from ecsflock.engine import checks
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import Array, cos_sin
 from ecsflock.engine.store import esper_tables
 from ecsflock.engine.store.esper_tables import Watch, in_world
 from ecsflock.engine.store.row_store import RowStore
@@ -157,7 +156,7 @@ class Roster(Mapping[str, Flock]):
             getattr(table, name)[index] = flock._given.get(name, 0.0)
         table.color[index] = packed(flock.color)
         table.team[index] = self.team_number(flock.team)
-        table.view_cosine[index] = math.cos(flock.view_angle / 2)
+        table.view_cosine[index] = cos_sin(flock.view_angle / 2)[0]
         table.frozen[index] = flock.frozen
         table.by_priority[index] = flock.blend == "priority"
         table.keep_shape[index] = flock.keep_shape

@@ -40,6 +40,7 @@ from .geometry import (
     unit,
 )
 from .kernels import KERNELS, inline, kernel, routine
+from .portable import angle_of, cos_sin, exp, power
 from .preparing import compile_kernels
 from .table import SAVED_TABLES, Table
 from .threads import HEAVY, LIGHT, MEDIUM, in_shares, parallel, wait_for_helpers, workers_for
@@ -87,15 +88,18 @@ __all__ = [
     "Vector",
     "Vectors",
     "Vectors32",
+    "angle_of",
     "anywhere",
     "braking_speed",
     "clamp",
     "compile_kernels",
     "copy_bytes",
     "copy_offsets",
+    "cos_sin",
     "direction",
     "dot",
     "either",
+    "exp",
     "filled",
     "floored",
     "greater",
@@ -111,6 +115,7 @@ __all__ = [
     "on_stack",
     "parallel",
     "pick",
+    "power",
     "prefetch",
     "put",
     "root",

@@ -7,6 +7,7 @@ import numpy as np
 
 from .columns import Vector
 from .kernels import inline
+from .portable import cos_sin
 from .values import dot, height, vector
 
 TINY = np.float32(1e-30)  # keeps a division finite, and leaves float32 sums in float32
@@ -53,7 +54,8 @@ def turned(a: Vector, forward: Vector) -> Vector:
 
 @inline
 def direction(like: Vector, angle: Any) -> Vector:
-    return vector(like, (math.cos(angle), math.sin(angle), 0.0))
+    cos, sin = cos_sin(np.float64(angle))
+    return vector(like, (cos, sin, 0.0))
 
 
 @inline

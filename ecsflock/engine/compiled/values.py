@@ -113,7 +113,7 @@ def _each(function: Any, arity: int, operation: Callable[..., Any], result: Any 
 
 
 def _instruction(name: str) -> Callable[..., Any]:
-    return lambda builder, *operands: getattr(builder, name)(*operands, flags=["contract"])
+    return lambda builder, *operands: getattr(builder, name)(*operands)  # never fused: not every CPU can
 
 
 def intrinsic(name: str) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..compiled import Array, Flags, Floats32, Ints32, kernel, length
 from ..spatial.space import shortest
+from ..vectors import dots, norms
 from .ground import Ground
 from .nodes import Nodes, attach, blank_nodes, link_nodes, place_nodes
 from .search import Districts
@@ -100,7 +101,7 @@ class Lattice:
         """The node nearest to a point, of those that can be reached from `node`."""
         reachable = np.flatnonzero(self.region == self.region[node])
         offsets = self.nodes.solids.space.shortest(self.nodes.point.take(reachable, axis=0) - point)
-        return int(reachable[np.einsum("ij,ij->i", offsets, offsets).argmin()])
+        return int(reachable[dots(offsets, offsets).argmin()])
 
 
 class Lattices:
@@ -175,4 +176,4 @@ def end_of_the_way(ground: Ground, lattice: Lattice, goal: Array, node: int, sla
     start = lattice.nodes.point[source]
     way = ground.space.shortest(goal - start)
     end = start + way * ground.free_runs(start[None], (start + way)[None], 1.1 * lattice.radius)[0]
-    return end, source, bool(np.linalg.norm(start + way - end) <= slack)
+    return end, source, bool(norms(start + way - end) <= slack)

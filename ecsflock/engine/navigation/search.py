@@ -6,6 +6,7 @@ import numpy as np
 
 from ..compiled import Array
 from ..spatial.space import Space
+from ..vectors import norms
 
 
 def _search(graph: Any, widths: Array, source: int, wanted: float) -> tuple[Array, Array]:
@@ -35,7 +36,7 @@ class Districts:
         middles = members.T @ points / np.bincount(district)[:, None]
         here = np.repeat(middles, np.diff(borders.indptr), axis=0)
         ways = space.shortest(middles.take(borders.indices, axis=0) - here)
-        borders.data = np.hypot(ways[:, 0], ways[:, 1]) + 1e-3 * widths.min()
+        borders.data = norms(ways) + 1e-3 * widths.min()
         self._mean_widths = np.bincount(district, widths) / np.bincount(district)  # the widest would hide a pinch
         self.region = connected_components(borders, connection="strong")[1].take(district)  # equal where there is a way
 

@@ -21,6 +21,7 @@ from ..compiled import (
     kernel,
     length,
     lesser,
+    power,
     routine,
     unit,
     vector,
@@ -52,7 +53,7 @@ def index_capsules(space: Space, capsules: Array, largest_body: float) -> Capsul
     bottom, top = np.zeros(dims), np.array(space.size)
     if len(capsules) and not space.wraps:
         bottom, top = low.min(axis=0), high.max(axis=0)
-    cell = max(4 * largest_body, float((top - bottom).max()) / _MOST_CELLS ** (1 / dims))
+    cell = max(4 * largest_body, float((top - bottom).max()) / power(_MOST_CELLS, 1 / dims))
     if space.wraps:
         capsules = _with_images(capsules, top, cell)
     else:

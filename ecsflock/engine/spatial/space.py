@@ -1,11 +1,26 @@
 """The world's extent and what happens at its edges."""
 
+import math
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from .. import checks
-from ..compiled import Array, Vector, floored, greater, inline, lesser, rounded
+from ..compiled import (
+    Array,
+    Floats,
+    Vector,
+    Vectors,
+    angle_of,
+    cos_sin,
+    floored,
+    greater,
+    inline,
+    kernel,
+    lesser,
+    rounded,
+)
+from .tree import Tree
 
 Edges = Literal["contain", "wrap", "open"]
 EDGES = get_args(Edges)
@@ -46,19 +61,29 @@ class Space(NamedTuple):
             return points
         return np.asarray(points % self.period % self.period)  # twice, as -1e-20 % side is side
 
-    def tree(self, points: Array) -> Any:
-        """A SciPy k-d tree of the points that measures across wrapped edges."""
-        from scipy.spatial import cKDTree
-
-        return cKDTree(self.wrapped(points), boxsize=self.size if self.wraps else None, balanced_tree=False)
+    def tree(self, points: Array) -> Tree:
+        """It measures across wrapped edges. Ask it of places that are wrapped."""
+        return Tree(self.wrapped(points), self.period)
 
     def middle(self, points: Array) -> Array:
         """The mean of some points, which may straddle a wrapped edge."""
         if not self.wraps:
             return np.asarray(points.mean(axis=0))
-        angles = points * self.per_period * (2 * np.pi)
-        rough = np.arctan2(np.sin(angles).sum(axis=0), np.cos(angles).sum(axis=0)) / (2 * np.pi) * self.period
+        rough = np.empty(self.dims)
+        _middle_round_the_world(self, np.ascontiguousarray(points, float), rough)
         return self.wrapped(rough + self.shortest(points - rough).mean(axis=0))
+
+
+@kernel
+def _middle_round_the_world(space: Space, points: Vectors, middle: Floats) -> None:
+    """Each axis is bent into a circle, and the mean is taken of the points on that."""
+    for axis in range(len(middle)):
+        x = y = 0.0
+        for row in range(len(points)):
+            cos, sin = cos_sin(points[row][axis] * space.per_period[axis] * math.tau)
+            x += cos
+            y += sin
+        middle[axis] = angle_of(x, y) / math.tau * space.period[axis]
 
 
 @inline
