@@ -6,7 +6,7 @@ import copy
 import math
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -158,7 +158,7 @@ class Vee(_BuiltIn):
 class Echelon(_BuiltIn):
     """A diagonal, trailing to the "right" or the "left"."""
 
-    side: str = "right"
+    side: Literal["right", "left"] = "right"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -117,10 +117,9 @@ def demo(
         return
 
     from .headless import play_to_the_end
-    from .scenarios import build
 
     print(f"There is no display, so {scene.title!r} plays without a window.", flush=True)
-    with build(scene) as sim, _behaviors_from(behavior, sim), _progress("Playing") as progress:
+    with Simulation.from_scenario(scene) as sim, _behaviors_from(behavior, sim), _progress("Playing") as progress:
         report = play_to_the_end(sim, scene, progress)
     print(report.as_text())
 
@@ -149,10 +148,10 @@ def run(
 ) -> None:
     """Simulate a scenario without a window, and report what happened."""
     from .headless import play
-    from .scenarios import build, read
+    from .simulation import Simulation
     from .tracks import Tracks
 
-    with build(read(scenario)) as sim, _progress("Running") as progress:
+    with Simulation.from_scenario(scenario) as sim, _progress("Running") as progress:
         steps = round(seconds / sim.dt)
         tracks = Tracks(sim, out, steps, every) if out else None
         report = play(sim, steps, progress, tracks.sample if tracks else None)

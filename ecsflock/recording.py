@@ -17,7 +17,6 @@ from ecsflock.engine.files import drafting
 from ecsflock.engine.store.clock import LONGEST_STEP
 
 from . import view
-from .scenarios.building import build
 from .scenarios.schema import Scenario
 from .simulation import Simulation
 
@@ -55,7 +54,7 @@ def record(
             draft = stack.enter_context(drafting(out))
             window = stack.enter_context(closing(_hidden_window()))
             world = f"recording {uuid.uuid4()}"
-            sim = build(scenario, world, auto=False)
+            sim = Simulation.from_scenario(scenario, world, auto=False)
             stack.callback(esper.delete_world, world)
             stack.enter_context(sim)
             stack.enter_context(view.drawing().offscreen(width * _OVERSAMPLING, height * _OVERSAMPLING))

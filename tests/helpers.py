@@ -94,3 +94,7 @@ class Heard(list):
 
         self._handler = hear  # esper keeps only a weak reference
         esper.set_handler(event, hear)
+
+
+def chaser(flock, start, target, *more):
+    return esper.create_entity(ef.Position(start), ef.Velocity(), ef.FlockMember(flock), ef.Target(target), *more)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import dataclass
 
 import esper
 import numpy as np
@@ -7,6 +8,7 @@ from helpers import formed, only_rules, play, settle
 
 import ecsflock as ef
 from ecsflock import systems
+from ecsflock.recording import record
 
 NAN, INF = math.nan, math.inf
 
@@ -236,3 +238,54 @@ def test_a_boid_with_too_many_dimensions_is_named_until_it_is_mended():
         esper.process()
     esper.component_for_entity(entity, ef.Position).z = 0
     assert flock.count == 2
+
+
+def test_a_handler_may_close_the_simulation_in_fast_forward():
+    sim = ef.Simulation()
+    red = formed(sim, ef.Square(), 4, (0, 0))
+
+    def close(flock):
+        sim.close()
+
+    esper.set_handler("flock_arrived", close)
+    sim.time_scale = 8
+    red.move_to((40, 0))
+    play(1)
+    other = ef.Simulation()
+    other.spawn(other.add_flock("red"), 2)
+    assert (red.count, other.flocks["red"].count) == (0, 2)
+
+
+def test_a_rule_kept_from_a_removed_flock_touches_no_other():
+    sim = ef.Simulation()
+    rule = sim.add_flock("red").rules["cohesion"]
+    sim.remove_flock("red")
+    blue = sim.add_flock("blue")
+    with pytest.raises(ValueError, match="removed"):
+        rule.weight = 9
+    assert blue.rules["cohesion"].weight == 1
+
+
+def with_dataclass():
+    @dataclass
+    class Decorated(ef.Data):
+        level: float = 0
+
+    Decorated()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (with_dataclass, "leave out @dataclass"),
+        (lambda: type("Health", (ef.Data,), {"hp": 10}), "Health.hp needs a type"),
+        (lambda: ef.RenderSystem(object()), "pyglet.graphics.Batch"),
+        (lambda: ef.Simulation(800, 600), "size must be 2 or 3 numbers"),
+        (lambda: ef.load(ef.Simulation().snapshot()), "sim.restore"),
+        (lambda: record("maze", "maze.gif", 1, 10, (320, 180)), "scenarios.read"),
+        (lambda: ef.Simulation().add_flock("a").patrol((1, 2)), "bare number 1"),
+    ],
+)
+def test_a_newcomers_mistake_is_named(mistake, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        mistake()

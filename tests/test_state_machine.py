@@ -156,6 +156,20 @@ class Game(RuleBasedStateMachine):
         self.sim.restore(self.sim.snapshot())
         assert {name: flock.positions.tobytes() for name, flock in self.sim.flocks.items()} == before
 
+    @rule(how=st.sampled_from(["rewind", "restore"]), steps=st.sampled_from([2, 12, 30]), pick=picks, at=points)
+    def go_back_and_play_again(self, how, steps, pick, at):
+        def checksums():
+            return [self.sim.checksum(), *((esper.process(), self.sim.checksum())[1] for _ in range(steps))]
+
+        moment = self.sim.checkpoint() if how == "rewind" else self.sim.snapshot()
+        expected = checksums()
+        self.move(pick, at, None, False)
+        self.spawn(pick, 2, at, 0)
+        self.delete(pick, False)
+        esper.process()
+        getattr(self.sim, how)(moment)
+        assert checksums() == expected
+
     @rule(steps=st.sampled_from([1, 3, 40]), dt=st.sampled_from([1 / 240, 1 / 60, 0.1]))
     def play(self, steps, dt):
         for _ in range(steps):
@@ -181,7 +195,8 @@ class Game(RuleBasedStateMachine):
 
     def check_entities(self):
         for flock in self.sim.flocks.values():
-            assert flock.entities == [entity for entity in self.boids() if self.flock_of(entity) is flock]
+            members = [entity for entity in self.boids() if self.flock_of(entity) is flock]
+            assert flock.entities == sorted(members, key=lambda e: esper.component_for_entity(e, ef.FlockMember).id)
             assert flock.count == len(flock.entities) and np.isfinite(flock.slot_positions).all()
             assert [
                 list(esper.component_for_entity(e, ef.Position)) for e in flock.entities

@@ -11,9 +11,9 @@ import numpy as np
 from ecsflock.components import SHAPES, Along, Flock, Shape, Square
 from ecsflock.engine.compiled import Array
 
-from ..scenarios.building import build
 from ..scenarios.exporting import export
 from ..scenarios.reading import read
+from ..simulation import Simulation
 from ..view import View
 from .behavior_file import BehaviorFile
 from .history import History
@@ -29,7 +29,7 @@ class Scene:
 
     def __init__(self, source: str | Path, behavior_file: Path | None) -> None:
         self.source, self.scenario = source, read(source)
-        self.sim = build(self.scenario, f"demo {next(_worlds)}", auto=False)
+        self.sim = Simulation.from_scenario(self.scenario, f"demo {next(_worlds)}", auto=False)
         esper.switch_world(self.sim.world)
         self.view, self.sizing, self.history = View(self.sim, self.scenario), Sizing(self.sim), History()
         self.behavior_file = BehaviorFile(behavior_file, self.sim) if behavior_file else None

@@ -17,6 +17,10 @@ class Attribute(Generic[Read, Written]):
     def __init__(self, check: Callable[[Any, str], Any] | None = None) -> None:
         self.check = check
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.__doc__ = vars(Attribute)["__doc__"]  # or the subclass's own would hide that property
+
     def __set_name__(self, owner: type["HasAttributes"], name: str) -> None:
         self.owner = owner
         self.name = name

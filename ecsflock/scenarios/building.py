@@ -1,4 +1,4 @@
-"""Making a simulation from a Scenario."""
+"""Filling a simulation from a Scenario."""
 
 from collections.abc import Iterator
 
@@ -6,24 +6,21 @@ import esper
 
 from ecsflock.components import Body, Flock, Kinematic, Target
 
-from ..simulation import Simulation, made_whole
+from ..core import Core
 from .orders import Cue, TimetableSystem, give, rule_named, set_rules, written
 from .schema import BEHAVIOR_OPTIONS, FlockTable, Scenario, Spawn
 from .values import BadValue, Key, ScenarioError, under
 
 
-def build(scenario: Scenario, world: str | None = None, auto: bool = True) -> Simulation:
-    """If the scenario is refused, nothing is left behind in the esper world."""
-    stated = scenario.world
+def fill(sim: Core, scenario: Scenario) -> None:
+    """`sim` is new, has the scenario's size, edges, seed and model, and is in the current esper world."""
     try:
-        with made_whole(stated.size, stated.edges, stated.seed, stated.model, world, auto) as sim:
-            _fill(sim, scenario)
+        _fill(sim, scenario)
     except BadValue as error:
         raise ScenarioError.at(scenario.source, error.key, error) from None
-    return sim
 
 
-def _fill(sim: Simulation, scenario: Scenario) -> None:
+def _fill(sim: Core, scenario: Scenario) -> None:
     for name in ("dt", "time_scale"):
         if (value := getattr(scenario.world, name)) is not None:
             with under("world", name):
@@ -52,7 +49,7 @@ def _fill(sim: Simulation, scenario: Scenario) -> None:
         sim.add(TimetableSystem(written(later), sim.dims))
 
 
-def _spawn(sim: Simulation, flock: Flock, table: FlockTable, key: Key) -> Iterator[tuple[Key, Spawn, list[int]]]:
+def _spawn(sim: Core, flock: Flock, table: FlockTable, key: Key) -> Iterator[tuple[Key, Spawn, list[int]]]:
     more = [((*key, "spawns", number), spawn) for number, spawn in enumerate(table.spawns)]
     for place, spawn in [(key, table), *more]:
         with under(*place):
@@ -73,7 +70,7 @@ def _spawn(sim: Simulation, flock: Flock, table: FlockTable, key: Key) -> Iterat
             yield place, spawn, entities
 
 
-def _aim(sim: Simulation, spawn: Spawn, entities: list[int]) -> None:
+def _aim(sim: Core, spawn: Spawn, entities: list[int]) -> None:
     given = _leader(sim, spawn.targets) if isinstance(spawn.targets, str) else spawn.targets
     targets = given if isinstance(given, list) else [given] * len(entities)
     for entity, target in zip(entities, targets, strict=True):
@@ -81,13 +78,13 @@ def _aim(sim: Simulation, spawn: Spawn, entities: list[int]) -> None:
             esper.add_component(entity, Target(target, spawn.stop_within))
 
 
-def _leader(sim: Simulation, name: str) -> int:
+def _leader(sim: Core, name: str) -> int:
     if not sim.flocks[name].count:
         raise ValueError(f"the flock {name!r} has no member to go after")
     return sim.flocks[name].entities[0]
 
 
-def _instruct(sim: Simulation, table: FlockTable) -> list[Cue]:
+def _instruct(sim: Core, table: FlockTable) -> list[Cue]:
     """Set a flock's rules and give its first orders. Returns those for later, checked now."""
     flock, later = sim.flocks[table.name], []
     set_rules(flock, table.custom_rules | {rule_named(flock, name): r for name, r in table.rules.items()})

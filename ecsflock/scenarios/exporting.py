@@ -11,14 +11,14 @@ from ecsflock.components import SETTINGS, Body, Flock, FlockMember, Kinematic, O
 from ecsflock.engine.store import esper_tables
 from ecsflock.systems import Behavior, BuiltIn, kind_of, plan_of, store_of
 
+from ..core import Core
 from ..models import MODELS
-from ..simulation import Simulation
 from .plain import Toml, plain, stated_in
 from .schema import BEHAVIOR, BODY_KEYS, OBSTACLE, SHAPE, Changes, FlockTable, Scenario, Spawn
 from .values import Catalog
 
 
-def export(sim: Simulation, scenario: Scenario | None = None) -> str:
+def export(sim: Core, scenario: Scenario | None = None) -> str:
     """TOML that loads to the same settings.
 
     Give the `scenario` that it was built from to keep its title, view, starting places and timed orders.
@@ -76,7 +76,7 @@ def _obstacle(obstacle: Obstacle) -> Toml:
     return table
 
 
-def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
+def _behavior(sim: Core, system: esper.Processor) -> Toml | None:
     """None for one that a file cannot state: a user's own, one limited by `having`, or one with no target."""
     if not isinstance(system, BuiltIn) or not kind_of(system, dict(BEHAVIOR.classes)) or system.having:
         return None
@@ -90,7 +90,7 @@ def _behavior(sim: Simulation, system: esper.Processor) -> Toml | None:
     return _described(system, BEHAVIOR, values) | {"name": system.name, "flocks": flocks, "priority": priority}
 
 
-def _place(sim: Simulation, target: Any) -> str | list[float] | None:
+def _place(sim: Core, target: Any) -> str | list[float] | None:
     """A file knows no entities, so a boid becomes its flock, and any other entity the point where it is."""
     if isinstance(target, int) and esper.entity_exists(target):
         member = esper_tables.component_of(target, FlockMember)
@@ -102,7 +102,7 @@ def _place(sim: Simulation, target: Any) -> str | list[float] | None:
     return None if found is None else found[0].tolist()
 
 
-def _flock(sim: Simulation, flock: Flock, known_rules: set[str], stated: FlockTable | None) -> Toml:
+def _flock(sim: Core, flock: Flock, known_rules: set[str], stated: FlockTable | None) -> Toml:
     shape = flock.formation
     rules: dict[bool, Toml] = {True: {}, False: {}}
     for name, (weight, enabled) in store_of(flock).rules.unusual(flock.index).items():
@@ -123,7 +123,7 @@ def _flock(sim: Simulation, flock: Flock, known_rules: set[str], stated: FlockTa
     }
 
 
-def _members(sim: Simulation, flock: Flock) -> Toml:
+def _members(sim: Core, flock: Flock) -> Toml:
     """Ordinary members are only counted. If any is set apart, all are placed where they now are."""
     traits = [_traits(sim, entity) for entity in flock.entities]
     if not any(traits) and not flock.frozen:
@@ -134,7 +134,7 @@ def _members(sim: Simulation, flock: Flock) -> Toml:
     return {"spawns": [{"positions": [position for _, position in run], **shared} for shared, run in runs]}
 
 
-def _traits(sim: Simulation, entity: int) -> Toml:
+def _traits(sim: Core, entity: int) -> Toml:
     traits: Toml = {}
     if rank := esper_tables.component_of(entity, FlockMember).rank:
         traits["rank"] = rank
@@ -147,7 +147,7 @@ def _traits(sim: Simulation, entity: int) -> Toml:
     return traits
 
 
-def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[Toml]:
+def _orders(sim: Core, flock: Flock, stated: FlockTable | None) -> list[Toml]:
     """The scenario's orders. One that the flock has been given since replaces those at the start."""
     timetable, moves = stated.timetable if stated else [], list[Toml]()
     later = [stated_in(order) | {"time": time} for time, order in timetable if time]
@@ -168,7 +168,7 @@ def _orders(sim: Simulation, flock: Flock, stated: FlockTable | None) -> list[To
     return (moves if is_scripted else _standing_order(sim, flock)) + later
 
 
-def _standing_order(sim: Simulation, flock: Flock) -> list[Toml]:
+def _standing_order(sim: Core, flock: Flock) -> list[Toml]:
     legs, orders = plan_of(flock).legs, list[Toml]()
     if plan_of(flock).loops and len(legs) > 1:
         return [{"patrol": [leg.goal for leg in legs], "speed": legs[0].speed}]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ecsflock.engine.compiled import Array, Flags, dot, kernel
+from ecsflock.engine.compiled import Array, Flags, dot, kernel, power
 from ecsflock.engine.navigation.ground import Ground
 from ecsflock.engine.spatial.space import Space, shortest
+from ecsflock.engine.vectors import random_in_ball
 
 from ..state.bindings import headings_of
 from ..state.store import Store
@@ -57,7 +58,7 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
     radii = boids.radius[rows].astype(float)
     either_side = np.column_stack([1.001 * radii - distances, -1.001 * radii - distances])
     tries = ways_out[:, None] * either_side[..., None]
-    around = np.zeros((24, 2)) if store.dims == 2 else np.random.default_rng(0).normal(size=(48, 3))
+    around = np.zeros((24, 2)) if store.dims == 2 else random_in_ball(np.random.default_rng(0), 48, 3)
     ways = headings_of(around, np.arange(len(around)))
     for ring in range(100):
         if not len(rows):
@@ -68,4 +69,4 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
         freed = room.any(axis=1)
         boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])
         rows, radii = rows[~freed], radii[~freed]
-        tries = ways * (radii * 0.25 * 1.15**ring)[:, None, None]
+        tries = ways * (radii * 0.25 * power(1.15, ring))[:, None, None]

@@ -118,7 +118,9 @@ class Obstacles(State[ObstaclesRecord]):
         carriers = {id(placed.obstacle): entity for entity, each in self.by_entity.items() for placed in each}
         wanted: dict[int, list[Thing]] = {}
         for each in record.obstacles:
-            wanted.setdefault(each.entity, []).append(each.shape)
+            # A subclass comes back from a file as its parent, and an entity holds only one of a class.
+            is_second = any(type(other.live) is type(each.shape.live) for other in wanted.get(each.entity, []))
+            wanted.setdefault(-len(wanted) if is_second else each.entity, []).append(each.shape)
         renamed = {old: self._put_back(old, things, carriers) for old, things in wanted.items()}
         for entity in self.by_entity.keys() - renamed.values():
             esper_tables.delete_now(entity)
@@ -126,7 +128,7 @@ class Obstacles(State[ObstaclesRecord]):
         self.by_entity = {entity: self.by_entity[entity] for entity in renamed.values()}
         self.version += 1
         self._captured = record if all(old == new for old, new in renamed.items()) else None
-        return {old: new for old, new in renamed.items() if anew or old != new}
+        return {old: new for old, new in renamed.items() if old > 0 and (anew or old != new)}
 
     def _put_back(self, old: int, things: list[Thing], carriers: dict[int, int]) -> int:
         shapes = [thing.live for thing in things]

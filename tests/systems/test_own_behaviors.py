@@ -1,5 +1,7 @@
 """Behaviors that users write: whom they move, how they blend, and their data."""
 
+import pickle
+
 import esper
 import numpy as np
 import pytest
@@ -133,3 +135,23 @@ def test_data_follows_its_entity_through_spawns_and_deletions(sim):
     fuel = sim.boids[Fuel]
     assert fuel.present.sum() == len(litres) > 20
     assert (fuel.serial == sim.boids.entity)[fuel.present].all()
+
+
+def test_a_second_behavior_of_a_class_is_still_of_that_class_and_can_be_pickled():
+    sim = ef.Simulation()
+    sim.add(ef.Seek((0, 0)))
+    second = sim.add(ef.Seek((5, 5)), name="second")
+    assert type(second) is ef.Seek and pickle.loads(pickle.dumps(second)).target == (5, 5)
+
+
+def test_a_plain_processor_is_not_altered():
+    class Count(esper.Processor):
+        def process(self, dt):
+            steps.append(dt)
+
+    steps = []
+    sim = ef.Simulation()
+    counters = [sim.add(Count(), name=name) for name in ("first", "second")]
+    sim.step(0.01)
+    assert steps == [0.01, 0.01]
+    assert all(type(counter) is Count and "process" not in vars(counter) for counter in counters)

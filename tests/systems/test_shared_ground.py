@@ -1,5 +1,7 @@
 """Flocks that want the same ground."""
 
+import math
+
 import esper
 import numpy as np
 import pytest
@@ -92,3 +94,14 @@ def test_an_order_ends_though_slots_are_so_close_that_members_nudge_each_other(s
     red.move_to((300, 0))
     settle(red, limit=40)
     assert red.state == "arrived"
+
+
+def test_orders_onto_ground_that_an_enemy_holds_arrive_short_of_it():
+    sim = ef.Simulation()
+    enemy = formed(sim, ef.Square(), 25, (0, 0), name="enemy")
+    squads = [formed(sim, ef.Square(), 12, (-300, y), name=str(y), team="ours") for y in (-120, 0, 120)]
+    arrived = Heard("flock_arrived")
+    for squad in squads:
+        squad.move_to((0, 0))
+    settle(*squads, limit=40)
+    assert len(arrived) == 3 and math.hypot(*enemy.center) < 10

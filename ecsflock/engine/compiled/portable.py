@@ -59,13 +59,13 @@ def angle_of(x: Any, y: Any) -> Any:
     return angle * (1.0 - 2.0 * (y < 0))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def exp(exponent: float) -> float:
     """Outside kernels only."""
     return float(_DIGITS.exp(Decimal(exponent)))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def power(base: float, exponent: float) -> float:
     """Outside kernels only."""
     return float(_DIGITS.power(Decimal(base), Decimal(exponent)))

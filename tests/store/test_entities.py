@@ -12,7 +12,7 @@ from ecsflock.engine.store import esper_tables
 
 @pytest.fixture(params=[0, 3000], ids=["alone", "among thousands"])
 def sim(request):
-    """Small and large worlds notice changes by different means."""
+    """A change must be noticed however much else there is."""
     sim = ef.Simulation()
     sim.spawn(sim.add_flock("others", frozen=True), request.param, at=(-5000, 0))
     return sim
@@ -250,3 +250,43 @@ def test_esper_still_keeps_its_tables_as_we_read_them():
     assert heard() == [entity] and not esper_tables.dying() and not watcher.was_cleared
     esper.clear_database()
     assert watcher.was_cleared
+
+
+def test_an_optional_component_can_move_between_boids():
+    sim = ef.Simulation()
+    a, b = sim.spawn(sim.add_flock("a"), positions=[(0, 0), (0, 500)], velocities=(80, 0))
+    esper.add_component(a, ef.Kinematic())
+    esper.process()
+    esper.add_component(b, esper.remove_component(a, ef.Kinematic))
+    play(1)
+    assert position(a)[0] > 70 and position(b)[0] < 2
+
+
+def test_two_kinds_of_data_may_share_a_name():
+    first, second = (type("Health", (ef.Data,), {"__annotations__": {"points": float}}) for _ in range(2))
+    sim = ef.Simulation()
+    esper.create_entity(ef.Position(), ef.Velocity(), ef.FlockMember(sim.add_flock("a")), first(1), second(2))
+    assert (sim.boids[first].points.tolist(), sim.boids[second].points.tolist()) == ([1], [2])
+
+
+def test_equal_data_on_several_boids_stays_separate():
+    class Resolve(ef.Data):
+        level: float = 1
+
+        def __eq__(self, other):
+            return self.level == other.level
+
+    sim = ef.Simulation()
+    for entity in (entities := sim.spawn(sim.add_flock("a"), 3)):
+        esper.add_component(entity, Resolve())
+    esper.process()
+    esper.component_for_entity(entities[0], Resolve).level = 5
+    assert sorted(sim.boids[Resolve].level) == [1, 1, 5]
+
+
+def test_weights_and_flocks_do_not_outlast_clear_database_but_behaviors_do():
+    sim = ef.Simulation()
+    wander = sim.add(ef.Wander())
+    sim.add_flock("red").rules["wander"].weight = 5
+    esper.clear_database()
+    assert wander in sim.systems and sim.add_flock("red").rules["wander"].weight == 1

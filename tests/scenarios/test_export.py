@@ -11,7 +11,7 @@ from helpers import play, settle
 from scenario_files import SQUAD, file, load, positions_after_a_while  # noqa: F401
 
 import ecsflock as ef
-from ecsflock.scenarios import build, export, read, shipped
+from ecsflock.scenarios import export, read, shipped
 from ecsflock.systems import plan_of
 
 
@@ -56,7 +56,7 @@ def test_tuned_settings_export_to_a_file_that_loads_to_the_same(load):
 @pytest.mark.parametrize("name", shipped())
 def test_a_shipped_scene_exports_to_the_same_run(name, load):
     scenario = read(name)
-    sim = build(scenario)
+    sim = ef.Simulation.from_scenario(scenario)
     text = export(sim, scenario)
     expected = positions_after_a_while(sim)
     np.testing.assert_array_equal(positions_after_a_while(load(text)), expected)
@@ -64,7 +64,7 @@ def test_a_shipped_scene_exports_to_the_same_run(name, load):
 
 def test_an_export_keeps_timed_orders_and_takes_up_an_order_given_by_hand(file, load):
     scenario = read(file(SQUAD + "orders = [{ to = [50, 0], radius = 4 }, { time = 30, release = true }]"))
-    red = (sim := build(scenario)).flocks["red"]
+    red = (sim := ef.Simulation.from_scenario(scenario)).flocks["red"]
     settle(red)
     red.radius = 6
     with load(export(sim, scenario), world="again") as again:
@@ -76,7 +76,7 @@ def test_an_export_keeps_timed_orders_and_takes_up_an_order_given_by_hand(file, 
 
 def test_an_export_starts_with_the_tuned_value_and_keeps_each_rounds_changes(file, load):
     scenario = read(file(SQUAD + "repeat = 1\norders = [{ radius = 4 }, { time = 0.5, radius = 3 }]"))
-    with build(scenario) as sim:
+    with ef.Simulation.from_scenario(scenario) as sim:
         sim.flocks["red"].radius = 6
         text = export(sim, scenario)
     red, radii = load(text).flocks["red"], []

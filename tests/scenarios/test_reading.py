@@ -224,7 +224,7 @@ def test_orders_for_a_flock_that_is_gone_are_dropped(load):
 
 
 def test_every_file_in_the_manual_loads(load):
-    manual = Path(__file__).parents[1] / "docs" / "scenarios.md"
+    manual = Path(__file__).parents[2] / "docs" / "scenarios.md"
     files = re.findall(r"```toml\n(.*?)```", manual.read_text(), re.DOTALL)
     assert files[0] == EXAMPLE
     for text in files:

@@ -113,7 +113,7 @@ print(caught.value)
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     """Root can write anywhere, so each place for a cache is taken by a file."""
     for folder in ("components", "systems", "ecsflock"):
-        source = Path(__file__).parents[1] / folder
+        source = Path(__file__).parents[2] / folder
         shutil.copytree(source, tmp_path / "site" / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for package in (tmp_path / "site").rglob("__init__.py"):
         (package.parent / "__pycache__").touch()
