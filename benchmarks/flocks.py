@@ -1,6 +1,5 @@
 """Rows for free flocks."""
 
-import itertools
 import math
 import time
 from functools import partial
@@ -63,27 +62,6 @@ def shapes_of_work():
     uniform, *others = in_turns(steady, bunched, partial(steady, dims=3), partial(steady, flocks=100))
     for work, ours in zip(("after 30 s", "in 3D", "in 100 mixed flocks"), others, strict=True):
         yield Row(f"100,000 {work}", ours, "one uniform 2D flock", uniform, 2.5)
-
-
-def churning():
-    with flocking(MANY) as sim:
-        flock, rng = sim.flocks["0"], np.random.default_rng(0)
-        doomed, bullets = iter(rng.permutation(flock.entities).tolist()), []
-
-        def frame():
-            for entity in [*itertools.islice(doomed, 100), *bullets]:
-                esper.delete_entity(entity)
-            bullets.clear()
-            for x, y in rng.uniform(0, sim.size[0], (100, 2)).tolist():
-                esper.create_entity(ef.Position(x, y), ef.Velocity(60.0, 0.0), ef.FlockMember(flock))
-                bullets.append(esper.create_entity(ef.Position(x, y)))
-            step()
-
-        return median(frame, 30)
-
-
-def churn():
-    yield compared("100,000, with 200 created and 200 deleted a step", churning, "the steady step", steady, 2)
 
 
 def pile_up():

@@ -8,13 +8,15 @@ The peers need `pip install ".[benchmarks]"` and a C compiler with OpenMP on x86
 import argparse
 from functools import partial
 
+import changes
 import flocks
 import footprint
 import formations
 from timing import c_step, flock_step, in_turns, taichi_step
 
 NAMES = {
-    flocks: ("peers", "small", "shapes_of_work", "churn", "pile_up", "user_behavior", "entities"),
+    flocks: ("peers", "small", "shapes_of_work", "pile_up", "user_behavior", "entities"),
+    changes: ("churn", "rollback"),
     formations: ("assignment", "marching", "solid", "routes"),
     footprint: ("drawing", "memory", "start_up", "cold_start"),
 }

@@ -23,7 +23,9 @@ class Shape:
     """Subclass this and write `offsets`. While that runs, `self.spacing` is a number, even if left unset."""
 
     spacing: Any = None
-    room: float = math.inf  # how far the shape may spread, for those that can add ranks
+    """Between neighbors, in world units; four radii by default."""
+    room: float = math.inf
+    """How far it may spread, in world units, for shapes that can add ranks; set while `offsets` runs."""
 
     def __init__(self, spacing: float | None = None) -> None:
         self.spacing = None if spacing is None else checks.positive(spacing, "spacing")
@@ -65,6 +67,7 @@ def lay_out(shape: Shape, count: int, radius: float, dims: int, room: float = ma
 class _BuiltIn(Shape):
     _: KW_ONLY
     spacing: Any = None
+    """Between neighbors, in world units; four radii by default."""
 
     def __post_init__(self) -> None:
         if self.spacing is not None:
@@ -99,6 +102,7 @@ class Square(_BuiltIn):
     """A block, as near square as can be unless `columns` says how many stand abreast."""
 
     columns: int | None = None
+    """How many stand abreast; by default the square root of their number, rounded up."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -159,6 +163,7 @@ class Echelon(_BuiltIn):
     """A diagonal, trailing to the "right" or the "left"."""
 
     side: Literal["right", "left"] = "right"
+    """The side that it trails to; "right" by default."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,6 +176,7 @@ class Echelon(_BuiltIn):
 @dataclass(frozen=True)
 class _Closed(_BuiltIn):
     outward: bool = False
+    """Whether members face out, and not forward; False by default."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -218,6 +224,7 @@ class Along(_BuiltIn):
     """
 
     points: Any
+    """Two or more, in world units."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -229,6 +236,7 @@ class Along(_BuiltIn):
 
     @property
     def heading(self) -> float:
+        """The way that it faces, in radians: to the left of the line."""
         chord = np.subtract(self.points[-1], self.points[0])
         dx, dy = chord if chord.any() else np.subtract(self.points[1], self.points[0])
         return bearing_of((-dy, dx))

@@ -117,6 +117,7 @@ def demo(
         return
 
     from .headless import play_to_the_end
+    from .simulation import Simulation
 
     print(f"There is no display, so {scene.title!r} plays without a window.", flush=True)
     with Simulation.from_scenario(scene) as sim, _behaviors_from(behavior, sim), _progress("Playing") as progress:

@@ -37,13 +37,14 @@ class Pairs:
 
     @cached_property
     def offset(self) -> Array:
-        """From i to j."""
+        """From i to j, in world units."""
         offsets = np.empty((len(self), self._space.dims))
         _offsets(self._space, self.positions, self.i, self.j, offsets, range(len(self)))
         return checks.read_only(offsets)
 
     @cached_property
     def distance(self) -> Array:
+        """From i to j, in world units."""
         return checks.read_only(norms(self.offset))
 
     def sum(self, values: Any) -> Array:

@@ -54,6 +54,12 @@ def test_the_plain_processor_slows_boids_in_the_mud(output):
     assert in_mud < 0.6 * on_grass
 
 
+def test_two_processes_in_lockstep_agree_at_every_step_in_spite_of_late_orders(output):
+    blue_rollbacks, blue_left, red_rollbacks, red_left, agreed, steps = numbers(output("lockstep.py"))
+    assert min(blue_rollbacks, red_rollbacks) > 3 and max(blue_left, red_left) < 55
+    assert agreed == steps == 900
+
+
 def test_predators_catch_some_prey_but_no_more_than_hunger_allows(output):
     left, at_first = numbers(output("predators_and_prey.py"))
     assert 10 < at_first - left <= 3 * 21

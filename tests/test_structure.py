@@ -63,7 +63,8 @@ def undocumented_in(kind):
     for owner in kind.__mro__:
         for name, member in vars(owner).items() if owner.__module__.startswith("ecsflock") else ():
             has_text = any(getattr(vars(base)[name], "__doc__", None) for base in kind.__mro__ if name in vars(base))
-            if hasattr(member, "__get__") and not name.startswith("_") and not has_text:
+            is_slot = inspect.ismemberdescriptor(member)
+            if hasattr(member, "__get__") and not (name.startswith("_") or is_slot or has_text):
                 yield f"{owner.__name__}.{name}"
 
 

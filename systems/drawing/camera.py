@@ -11,7 +11,10 @@ _STEEPEST = math.radians(88)
 
 
 class OrbitCamera:
-    """Circles a point, with z up. Call `apply(window)` before drawing."""
+    """Circles a point, with z up. Call `apply(window)` before drawing.
+
+    `center` and `distance` are in world units. `yaw` and `pitch` are in radians, -2 and 0.45 by default.
+    """
 
     def __init__(self, center: checks.VectorLike, distance: float, yaw: float = -2.0, pitch: float = 0.45) -> None:
         self.center = checks.point(center, "center", 3)
@@ -45,4 +48,5 @@ class OrbitCamera:
         return projection, Mat4.look_at(eye, center, Vec3(0, 0, 1))
 
     def apply(self, window: Any) -> None:
+        """Set a pyglet window's projection and view."""
         window.projection, window.view = self.matrices(window.width / max(window.height, 1))

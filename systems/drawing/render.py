@@ -38,7 +38,8 @@ class RenderSystem(System):
     """Fills buffers in a pyglet Batch, for the game's own `batch.draw()`. Given none, it makes `.batch`.
 
     `image` is a pyglet image to draw each boid with, facing right, a diameter long, and times the
-    boid's color if `tint`. `scale` makes boids look larger than they are, and may be changed at any time.
+    boid's color if `tint`, as by default. `scale`, 1 by default, makes boids look larger than they are, and may be
+    changed at any time. `obstacle_color` is a gray blue by default; None leaves obstacles out.
     """
 
     phase = Phase.DRAW

@@ -16,7 +16,7 @@ class SpriteSystem(System):
     """Moves and turns the pyglet or arcade sprite of every boid that has a component of class `kind`.
 
     That component is the sprite, or holds it in `attribute`. `points` is the angle at which the picture
-    itself faces: 0 for right, pi / 2 for up, or None to leave its rotation alone.
+    itself faces, in radians: 0, the default, for right, pi / 2 for up, or None to leave its rotation alone.
     """
 
     phase = Phase.DRAW
