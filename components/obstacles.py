@@ -82,7 +82,8 @@ class Circle(Obstacle):
     """In world units."""
 
     def __init__(self, center: checks.VectorLike, radius: float) -> None:
-        self.center, self.radius = center, radius
+        self.center = center
+        self.radius = radius
 
     @property
     def dims(self) -> int:
@@ -104,7 +105,9 @@ class Wall(Obstacle):
     """In world units; 0 by default, which still holds."""
 
     def __init__(self, a: checks.VectorLike, b: checks.VectorLike, thickness: float = 0.0) -> None:
-        self.a, self.b, self.thickness = a, b, thickness
+        self.a = a
+        self.b = b
+        self.thickness = thickness
 
     def _capsules(self) -> Array:
         return np.array([[*self.a, *self.b, self.thickness / 2]])
@@ -171,7 +174,9 @@ class TileMap(Obstacle):
     """The low corner of the map, in world units; (0, 0) by default."""
 
     def __init__(self, blocked: Any, tile_size: float, origin: checks.VectorLike = (0, 0)) -> None:
-        self.blocked, self.tile_size, self.origin = blocked, tile_size, origin
+        self.blocked = blocked
+        self.tile_size = tile_size
+        self.origin = origin
 
     def set(self, column: int, row: int, blocked: bool) -> None:
         """Open or close one tile."""
@@ -181,7 +186,8 @@ class TileMap(Obstacle):
         self.blocked = tiles
 
     def _capsules(self) -> Array:
-        padded, sides = np.pad(self.blocked, 1), []
+        padded = np.pad(self.blocked, 1)
+        sides = []
         for tiles, axes in ((padded, [0, 1, 2, 3]), (padded.T, [1, 0, 3, 2])):
             line, start, stop = runs(tiles[1:, 1:-1] != tiles[:-1, 1:-1])
             sides.append(np.column_stack([start, line, stop, line])[:, axes])

@@ -21,7 +21,9 @@ class Rule:
     __slots__ = ("_book", "_flock", "_name")
 
     def __init__(self, book: Weights, name: str, flock: Callable[[], int]) -> None:
-        self._book, self._name, self._flock = book, name, flock
+        self._book = book
+        self._name = name
+        self._flock = flock
 
     @property
     def weight(self) -> float:
@@ -49,7 +51,8 @@ class Rules(Mapping[str, Rule]):
     """One flock's rules, by name. `flock` gives its index, which another flock may have once it is gone."""
 
     def __init__(self, book: Weights, flock: Callable[[], int]) -> None:
-        self._book, self._flock = book, flock
+        self._book = book
+        self._flock = flock
 
     def __getitem__(self, name: str) -> Rule:
         if name not in self._book.names:

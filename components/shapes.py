@@ -47,7 +47,8 @@ class Slots(NamedTuple):
 
 def lay_out(shape: Shape, count: int, radius: float, dims: int, room: float = math.inf) -> Slots:
     """Ask a shape for its slots, and check the answer."""
-    fitted, name = copy.copy(shape), type(shape).__name__
+    fitted = copy.copy(shape)
+    name = type(shape).__name__
     spacing = checks.positive(shape.spacing or SPACING_PER_RADIUS * radius, f"{name}.spacing")
     vars(fitted).update(spacing=spacing, room=room)
     offsets = checks.points(fitted.offsets(count), f"what {name}.offsets returns")

@@ -54,7 +54,8 @@ def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    console, told = Console(stderr=True), 0.0
+    console = Console(stderr=True)
+    told = 0.0
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=None)
 

@@ -33,7 +33,8 @@ class Core:
         world: str | None = None,
         auto: bool = True,
     ) -> None:
-        space, auto = Space.of(size, edges), checks.flag(auto, "auto")
+        space = Space.of(size, edges)
+        auto = checks.flag(auto, "auto")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}")
         if not isinstance(world, str | None):

@@ -12,7 +12,8 @@ _CALLS_BEFORE_SWEEP = 120
 
 class Driver:
     def __init__(self, store: Store, pipeline: Pipeline) -> None:
-        self._store, self._pipeline = store, pipeline
+        self._store = store
+        self._pipeline = pipeline
         self._witness = self._calls = 0  # an entity that awaits deletion, and for how many calls it has
 
     def step(self, dt: float | None) -> None:
@@ -24,7 +25,9 @@ class Driver:
             self._pipeline.step(seconds)
 
     def advance(self, elapsed: float) -> int:
-        store, clock, dt = self._store, self._store.clock, self._store.clock.default_dt
+        store = self._store
+        clock = self._store.clock
+        dt = self._store.clock.default_dt
         store.check_between_steps("advance")
         clock.owed += clock.accept(elapsed, "elapsed") * clock.scale
         steps = math.floor(clock.owed / dt + 1e-6)  # sixty frames of 1/60 s must not round down to 59 steps

@@ -67,7 +67,8 @@ def play(
     until: Callable[[], bool] | None = None,
 ) -> Report:
     """Take this many steps, or fewer if `until` comes true. `after_step` is given the number taken."""
-    events, taken = Counter[tuple[float, str, str]](), 0
+    events = Counter[tuple[float, str, str]]()
+    taken = 0
 
     def hear(event: str, subject: Flock | int) -> None:
         if not isinstance(subject, Flock):  # a boid's entity, or a flock's

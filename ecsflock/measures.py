@@ -15,7 +15,9 @@ class Measures:
     def __init__(self, flock: Flock) -> None:
         if not isinstance(flock, Flock):
             raise TypeError(f"Measures takes a flock, not {flock!r}")
-        self._flock, self._store, self._positions = flock, store_of(flock), flock.positions
+        self._flock = flock
+        self._store = store_of(flock)
+        self._positions = flock.positions
         self._headings = self._store.boids.heading[self._store.roster.members(flock.index)].astype(float)
 
     @cached_property

@@ -54,7 +54,8 @@ def nearest(store: Store, point: checks.VectorLike, within: float | None, flock:
 def nearest_enemies(store: Store, within: float | None, flock: Flock | None) -> dict[int, int]:
     reach = None if within is None else max(checks.not_negative(within, "within"), checks.SMALLEST)
     store.rows.tidy()  # the order of the rows settles ties
-    near, boids = Boids(store).neighbors(reach, k=1, among="enemies"), store.boids
+    near = Boids(store).neighbors(reach, k=1, among="enemies")
+    boids = store.boids
     asked = slice(None) if flock is None else boids.flock[near.i] == flock.index
     pairs = np.stack([near.i[asked], near.j[asked]])
     return dict(zip(*boids.entity[pairs[:, np.argsort(boids.id[pairs[0]])]].tolist(), strict=True))

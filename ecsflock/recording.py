@@ -22,7 +22,8 @@ from .simulation import Simulation
 
 Frames = Iterator[Image.Image]
 _OVERSAMPLING = 2  # drawing larger and then shrinking smooths edges on any OpenGL
-_LONGEST_SIDE, _MOST_FPS = 4096, 240
+_LONGEST_SIDE = 4096
+_MOST_FPS = 240
 _MOST_GIF_FPS = 50  # viewers slow down a GIF that is any faster
 _MOST_GIF_PIXELS = 2 * 10**9  # its frames are all in memory at once
 
@@ -46,7 +47,8 @@ def record(
     kind = checks.one_of(out.suffix.lower(), (".gif", ".mp4", ".png"), "kind of recording")
     fps = checks.whole(fps, f"the fps of a {kind}", 1, _MOST_GIF_FPS if kind == ".gif" else _MOST_FPS)
     width, height = (checks.whole(side, "each side of the picture", 16, _LONGEST_SIDE) for side in size)
-    start, shown = checks.not_negative(start, "start"), round(checks.not_negative(seconds, "seconds") * fps)
+    start = checks.not_negative(start, "start")
+    shown = round(checks.not_negative(seconds, "seconds") * fps)
     start, shown = (start + seconds, 1) if kind == ".png" else (start, max(shown, 1))
     _check_output(out, kind, width, height, shown)
     try:

@@ -65,7 +65,8 @@ def _velocities(given: Any, count: int, dims: int) -> Array:
 
 def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Array:
     """Over the whole world or, with a point or no bounds, in a ball just large enough."""
-    space, dims = store.space, store.dims
+    space = store.space
+    dims = store.dims
     size = np.array(space.size)
     inset = np.minimum(flock.radius * space.contains, size / 2)
     if at is None and size.any():

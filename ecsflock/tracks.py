@@ -24,15 +24,19 @@ class Tracks:
     def __init__(self, sim: Simulation, path: Path, steps: int, every: float) -> None:
         if path.suffix.lower() not in (".npz", ".csv"):
             raise ValueError(f"cannot write tracks to {path}: the name must end in .npz or .csv")
-        self._sim, self._path = sim, path
-        self._steps, self._stride = steps, max(1, round(every / sim.dt))
-        samples, boids = -(-steps // self._stride) + 1, len(sim.boids)
+        self._sim = sim
+        self._path = path
+        self._steps = steps
+        self._stride = max(1, round(every / sim.dt))
+        samples = -(-steps // self._stride) + 1
+        boids = len(sim.boids)
         if samples * max(boids, 1) > MOST_ROWS:
             raise ValueError(
                 f"{samples:,} samples of {boids:,} boids are over the limit of {MOST_ROWS:,} rows; "
                 "raise --every or lower --seconds"
             )
-        names, order = {f.index: name for name, f in sim.flocks.items()}, np.argsort(sim.boids.entity)
+        names = {f.index: name for name, f in sim.flocks.items()}
+        order = np.argsort(sim.boids.entity)
         self._entities = sim.boids.entity[order]
         self._flocks = [names[index] for index in sim.boids.flock[order].tolist()]
         self._times: list[float] = []
@@ -65,7 +69,8 @@ class Tracks:
         # Excel needs the byte-order mark to read accents; other readers are better off without it.
         encoding = "utf-8" if all(map(str.isascii, names)) else "utf-8-sig"
         writer = csv.writer(text := io.TextIOWrapper(buffer := io.BytesIO(), encoding, newline=""))
-        axes, entities = "xyz"[: self._sim.dims], self._entities.tolist()
+        axes = "xyz"[: self._sim.dims]
+        entities = self._entities.tolist()
         writer.writerow(["time", "flock", "entity", *axes, *(f"v{axis}" for axis in axes)])
         for number, time in enumerate(self._times):
             columns = np.hstack(list(self._motion[:, number])).T.tolist()

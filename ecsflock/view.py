@@ -11,7 +11,10 @@ from ecsflock.systems import OrbitCamera, RenderSystem
 from .scenarios.schema import Scenario
 from .simulation import Simulation
 
-BACKGROUND, FLOOR, GRID, BORDER = (11, 14, 20), (17, 22, 32), (25, 32, 46), (48, 60, 84)
+BACKGROUND = (11, 14, 20)
+FLOOR = (17, 22, 32)
+GRID = (25, 32, 46)
+BORDER = (48, 60, 84)
 OBSTACLE = (74, 85, 110)
 _MARGIN = 1.04
 _FEWEST_PIXELS = 0.9  # of a boid's radius: a smaller one would flicker out of sight
@@ -40,10 +43,12 @@ class View:
     """
 
     def __init__(self, sim: Simulation, scenario: Scenario) -> None:
-        self._sim, self._hints = sim, scenario.view
+        self._sim = sim
+        self._hints = scenario.view
         self._renderer = sim.add(RenderSystem(obstacle_color=OBSTACLE))
         self._floor, self._grid = self.layer(-3), self.layer(-2, lines=True)
-        self._window, self._area = np.ones(2), Area(0, 0, 1, 1)
+        self._window = np.ones(2)
+        self._area = Area(0, 0, 1, 1)
         self._matrix = np.eye(4)
         self.fit()
 
@@ -52,15 +57,20 @@ class View:
 
     def fit(self) -> None:
         """Undo all panning, zooming and orbiting."""
-        sim, hints = self._sim, self._hints
-        self._size, self.zoom, self._shift = sim.size, hints.zoom, np.zeros(sim.dims)
+        sim = self._sim
+        hints = self._hints
+        self._size = sim.size
+        self.zoom = hints.zoom
+        self._shift = np.zeros(sim.dims)
         low, high = (np.zeros(sim.dims), np.array(sim.size)) if sim.size else self._occupied(room=1.0)
-        self._middle, self._extent = (low + high) / 2, high - low
+        self._middle = (low + high) / 2
+        self._extent = high - low
         self.orbit_camera = OrbitCamera.framing(self._extent) if sim.dims == 3 else None
         if self.orbit_camera is None:
             self._show_floor()
         else:
-            self.orbit_camera.yaw, self.orbit_camera.pitch = hints.yaw, hints.pitch
+            self.orbit_camera.yaw = hints.yaw
+            self.orbit_camera.pitch = hints.pitch
 
     def _occupied(self, room: float) -> tuple[Array, Array]:
         """Corners of the box round all boids, with `room` times its size to spare."""
@@ -89,8 +99,10 @@ class View:
         """Aim the camera for this frame. Call it before the simulation advances."""
         if self._sim.size != self._size:
             self.fit()
-        self._window, self._area = np.array(window, float), area or Area(0, 0, *window)
-        middle, extent = self._middle, self._extent
+        self._window = np.array(window, float)
+        self._area = area or Area(0, 0, *window)
+        middle = self._middle
+        extent = self._extent
         if self._sim.edges == "open" and len(self._sim.boids):  # move no more than keeps everyone in sight
             low, high = self._occupied(room=0.1)
             extent = np.maximum(extent, high - low)
@@ -101,13 +113,15 @@ class View:
             self._renderer.scale = max(self._hints.scale, legible)
 
     def _aim(self, center: Array, extent: Array) -> None:
-        area, camera = self._area, self.orbit_camera
+        area = self._area
+        camera = self.orbit_camera
         sides = np.array([area.width, area.height])
         if camera is None:
             self.pixels_per_unit = float(self.zoom * (sides / extent).min() / _MARGIN)
             to_area = _scaled_and_moved(2 * self.pixels_per_unit / sides, -2 * self.pixels_per_unit * center / sides)
         else:
-            aspect, fitted = area.width / area.height, OrbitCamera.framing(extent)
+            aspect = area.width / area.height
+            fitted = OrbitCamera.framing(extent)
             camera.center = tuple(center + fitted.center - extent / 2)
             camera.distance = fitted.distance * max(1.0, 1.3 / aspect) / self.zoom
             projection, eye = (np.reshape(matrix, (4, 4)).T for matrix in camera.matrices(aspect))
@@ -144,7 +158,8 @@ class View:
 
     def zoom_at(self, pixel: Any, clicks: float) -> None:
         """For the mouse wheel. In the plane, what is under the pointer stays there."""
-        before, self.zoom = self.zoom, min(max(self.zoom * 1.15**clicks, _FARTHEST), _CLOSEST)
+        before = self.zoom
+        self.zoom = min(max(self.zoom * 1.15**clicks, _FARTHEST), _CLOSEST)
         if self.orbit_camera is None:
             left, top, width, height = self._area
             off_center = np.subtract(pixel, (left + width / 2, top + height / 2))
@@ -153,7 +168,8 @@ class View:
     def draw(self, window: Any) -> None:
         from pyglet.math import Mat4
 
-        window.projection, window.view = Mat4(*self._matrix.T.ravel().tolist()), Mat4()
+        window.projection = Mat4(*self._matrix.T.ravel().tolist())
+        window.view = Mat4()
         drawing().clear(BACKGROUND)
         self._renderer.batch.draw()
 

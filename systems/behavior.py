@@ -16,7 +16,8 @@ from .state.tables import BoidTable, FlockTable, Role
 from .steering import SteeringTable
 from .system import Phase, System
 
-_EVERYONE, _NO_GOALS = np.empty(0, bool), np.empty(0, np.float32)
+_EVERYONE = np.empty(0, bool)
+_NO_GOALS = np.empty(0, np.float32)
 
 
 class Behavior(System):
@@ -70,7 +71,9 @@ class Behavior(System):
         weights, weight = store.rules.in_force(name)  # only now, as `steer` may have made a flock
         if store.loans.out:
             store.loans.call_in()
-        mask, steering, census = self._mask(store), store.table(SteeringTable), store.census
+        mask = self._mask(store)
+        steering = store.table(SteeringTable)
+        census = store.census
         if self.immediate:
             self._apply_at_once(store, self._as_rows(result, np.float64), mask)
             return
@@ -88,7 +91,8 @@ class Behavior(System):
             store.forces[self.name] = tuple((steering.total[store.watched] - before).tolist())
 
     def _as_rows(self, result: Any, dtype: type) -> Array:
-        shape, who = self.store.boids.position.shape, f"{type(self).__name__}.steer"
+        shape = self.store.boids.position.shape
+        who = f"{type(self).__name__}.steer"
         if type(result) is np.ndarray and result.shape == shape and result.dtype == dtype and result.flags.c_contiguous:
             return result
         try:

@@ -183,7 +183,8 @@ class Boids(HasAttributes):
         if radius is None and k is None:
             raise TypeError("neighbors needs a radius, or k for the k nearest")
         reach = np.inf if radius is None else checks.positive(radius, "radius")
-        store, question = self._store, (reach, k, among)
+        store = self._store
+        question = (reach, k, among)
         pairs = store.for_this_step.get(question)  # behaviors that ask the same in one step share the answer
         if pairs is None or not np.array_equal(pairs.positions, self.columns.position):
             if k is None:

@@ -28,9 +28,11 @@ class Pairs:
     """Boid `i[p]` has boid `j[p]` for a neighbor. Pairs are in order of `i`."""
 
     def __init__(self, store: Store, count: Array, j: Array) -> None:
-        self._space, self.positions = store.space, store.boids.position.copy()
+        self._space = store.space
+        self.positions = store.boids.position.copy()
         self.count = checks.read_only(count)  # of each boid's neighbors
-        self.i, self.j = checks.read_only(np.repeat(np.arange(len(count)), count)), checks.read_only(j)
+        self.i = checks.read_only(np.repeat(np.arange(len(count)), count))
+        self.j = checks.read_only(j)
 
     def __len__(self) -> int:
         return len(self.j)
@@ -74,7 +76,8 @@ def _offsets(space: Space, positions: Vectors, i: Ints, j: Ints, out: Vectors, p
 
 @kernel
 def _add_up(space: Space, counts: Ints, values: Floats, totals: Floats) -> None:
-    width, first = len(totals) // max(len(counts), 1), 0
+    width = len(totals) // max(len(counts), 1)
+    first = 0
     for row in range(len(counts)):
         for part in range(width):
             total = 0.0
@@ -85,9 +88,11 @@ def _add_up(space: Space, counts: Ints, values: Floats, totals: Floats) -> None:
 
 
 def pairs_within(store: Store, radius: float, among: str, include: Array | None = None) -> Pairs:
-    boids, kind = store.boids, _AMONG.index(checks.one_of(among, _AMONG, "kind of neighbor"))
+    boids = store.boids
+    kind = _AMONG.index(checks.one_of(among, _AMONG, "kind of neighbor"))
     grid = build_grid(store.space, boids.position, radius, include)
-    counts, total = np.zeros(len(boids), np.int64), np.zeros(1, np.int64)
+    counts = np.zeros(len(boids), np.int64)
+    total = np.zeros(1, np.int64)
     _find_pairs(boids, grid, radius, kind, counts, total, _NO_ROOM, range(len(grid.rows)))
     if counts.sum() > MOST_PAIRS:
         raise ValueError(
@@ -133,13 +138,15 @@ def _is_among(boids: BoidTable, among: int, row: int, other: int) -> Any:
 
 
 def nearest_pairs(store: Store, k: int, radius: float, among: str) -> Pairs:
-    boids, space = store.boids, store.space
+    boids = store.boids
+    space = store.space
     checks.one_of(among, _AMONG, "kind of neighbor")
     k = min(k, max(len(boids) - 1, 1))
     if k * len(boids) > MOST_PAIRS:
         raise ValueError(f"k={k} for {len(boids):,} boids would make more than {MOST_PAIRS:,} pairs; lower k")
     points = space.wrapped(boids.position)
-    best, found = np.full((len(boids), k), np.inf), np.zeros((len(boids), k), np.int64)
+    best = np.full((len(boids), k), np.inf)
+    found = np.zeros((len(boids), k), np.int64)
     for askers, candidates in _searches(boids, among):
         tree = space.tree(points[candidates])
         distances, places = tree.nearest(points[askers], k + (among != "enemies"), radius)

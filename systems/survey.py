@@ -103,14 +103,16 @@ class Survey(State[SurveyRecord]):
 
     def _frozen_blocks(self, store: Store) -> Array:
         """Capsules that join up frozen boids with too little room between them."""
-        boids, census = store.boids, store.census
+        boids = store.boids
+        census = store.census
         if not (census.fixed and (census.slots or census.targets) and store.dims == 2):
             self._frozen = self._blocks = self._no_capsules
             return self._blocks
         standing = store.flocks.frozen[boids.flock] & boids.solid & ~boids.kinematic
         frozen = np.column_stack([boids.position[standing], boids.radius[standing]])
         if not np.array_equal(frozen, self._frozen):
-            points, radii = store.space.wrapped(frozen[:, :2]), frozen[:, 2]
+            points = store.space.wrapped(frozen[:, :2])
+            radii = frozen[:, 2]
             distances, others = store.space.tree(points).nearest(points, 6)
             i, rank = np.nonzero(
                 (distances < _DENSE * 2 * radii[:, None]) & (others != np.arange(len(points))[:, None])

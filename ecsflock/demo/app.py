@@ -6,7 +6,8 @@ from typing import Any
 
 import pyglet
 
-_SIZE, _SMALLEST = (1280, 720), (760, 420)
+_SIZE = (1280, 720)
+_SMALLEST = (760, 420)
 
 
 def run_window(scenario: str | Path, behavior_file: Path | None) -> None:

@@ -31,7 +31,8 @@ def show_status(scene: Scene, controls: Controls, area: Area) -> None:
             if theme.lit_button(show, show in controls.shown):
                 controls.toggle(show)
             imgui.same_line()
-        count, flock = f"{len(scene.sim.boids):,} boids", scene.flock
+        count = f"{len(scene.sim.boids):,} boids"
+        flock = scene.flock
         state = "paused" if scene.paused else f"{flock.name}: {flock.state}" if flock else ""
         pace = f"{scene.sim.time:.1f} s   ·   {imgui.get_io().framerate:.0f} fps"
         _at_the_right(f"{state}   ·   {count}   ·   {pace}", f"{state}   ·   {count}", count)

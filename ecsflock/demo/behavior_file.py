@@ -15,7 +15,8 @@ class BehaviorFile:
     """A mistake in the file never stops the simulation: it is kept in `mistake` until the file is mended."""
 
     def __init__(self, path: Path, sim: Simulation) -> None:
-        self.path, self._sim = path.absolute(), sim
+        self.path = path.absolute()
+        self._sim = sim
         self.mistake = ""
         self.behaviors: list[Behavior] = []
         self._source: bytes | None = None
@@ -24,7 +25,8 @@ class BehaviorFile:
         try:
             source = self.path.read_bytes()
         except OSError as error:  # some editors take the file away for a moment as they save
-            self._source, self.mistake = None, f"cannot read {self.path.name}: {error.strerror}"
+            self._source = None
+            self.mistake = f"cannot read {self.path.name}: {error.strerror}"
             return
         if source != self._source:
             self._source = source
@@ -78,7 +80,9 @@ class BehaviorFile:
     def _describe(self, error: BaseException) -> str:
         ours = [line for line in traceback.extract_tb(error.__traceback__) if line.filename == str(self.path)]
         if isinstance(error, SyntaxError) and not ours:
-            number, words = error.lineno, error.msg
+            number = error.lineno
+            words = error.msg
         else:
-            number, words = ours[-1].lineno if ours else None, str(error)
+            number = ours[-1].lineno if ours else None
+            words = str(error)
         return f"{self.path.name}{f', line {number}' if number else ''}: {type(error).__name__}: {words}"

@@ -13,14 +13,16 @@ from .inspection import Inspection, color_of_rule
 from .scene import Scene
 from .theme import figure, heading, titled
 
-_WIDTH, _GAP = 270.0, 10.0
+_WIDTH = 270.0
+_GAP = 10.0
 _ROOMY = 800.0  # a narrower world is covered by the cards, not squeezed beside them
 _EASING = 0.1  # of each new timing, so that the figures can be read
 
 
 class Cards:
     def __init__(self, scene: Scene, controls: Controls) -> None:
-        self._scene, self._controls = scene, controls
+        self._scene = scene
+        self._controls = controls
         self._timings: dict[str, float] = {}
         self._every = {"Measures": self._measures, "Timings": self._time_taken, "Keys": self._keys}
 
@@ -76,7 +78,8 @@ class Cards:
         figure("All", f"{1000 * sum(timings.values()):.2f}", theme.ACCENT)
         longest = max(timings.values()) or 1.0
         for name, seconds in timings.items():
-            (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+            (x, y) = imgui.get_cursor_screen_pos()
+            width = imgui.get_content_region_avail().x
             end = (x + width * seconds / longest, y + imgui.get_text_line_height())
             imgui.get_window_draw_list().add_rect_filled((x, y), end, theme.ink(theme.ACCENT, 0.2), 2)
             figure(titled(name), f"{1000 * seconds:.3f}")

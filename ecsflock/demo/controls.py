@@ -54,7 +54,8 @@ def tools_for(scene: Scene) -> list[str]:
 
 
 def handle_keys(scene: Scene, controls: Controls) -> None:
-    io, key = imgui.get_io(), imgui.Key
+    io = imgui.get_io()
+    key = imgui.Key
     if io.want_text_input or io.key_ctrl or io.key_alt or io.key_super:
         return
     actions: dict[imgui.Key, Callable[[], None]] = {
@@ -78,7 +79,9 @@ def handle_keys(scene: Scene, controls: Controls) -> None:
     if imgui.is_key_pressed(key.r, repeat=False):
         controls.next_scene = scene.source
     if imgui.is_key_pressed(key.escape):
-        controls.tool, scene.selection, scene.notice = "Select", [], ""
+        controls.tool = "Select"
+        scene.selection = []
+        scene.notice = ""
         scene.watch(None)
     left, right, up, down = map(imgui.is_key_down, (key.left_arrow, key.right_arrow, key.up_arrow, key.down_arrow))
     if left or right or up or down:

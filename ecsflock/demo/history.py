@@ -26,16 +26,21 @@ class History:
         self.values: dict[str, deque[float]] = {name: deque(maxlen=LENGTH) for name in MEASURES}
         self._flock: Flock | None = None
         self._due: deque[str] = deque()
-        self._sampled_at, self._rest_until = -math.inf, 0.0
+        self._sampled_at = -math.inf
+        self._rest_until = 0.0
 
     def sample(self, flock: Flock, now: float) -> None:
         """Take whatever samples are due."""
-        start, is_new = time.perf_counter(), flock is not self._flock
+        start = time.perf_counter()
+        is_new = flock is not self._flock
         if is_new:
             for values in self.values.values():
                 values.clear()
         if is_new or (not self._due and now - self._sampled_at >= _INTERVAL and start >= self._rest_until):
-            self._flock, self._due, self._sampled_at, self._rest_until = flock, deque(MEASURES), now, start
+            self._flock = flock
+            self._due = deque(MEASURES)
+            self._sampled_at = now
+            self._rest_until = start
         if self._due:
             # The first sample fills every plot at once. It also pays for imports, so it says nothing of the next.
             self._measure(flock, math.inf if is_new else start + _LONGEST)

@@ -45,8 +45,10 @@ def inspect(sim: Simulation, entity: int | None) -> Inspection | None:
     boids = sim.boids
     if entity is None or not len(rows := np.flatnonzero(boids.entity == entity)):
         return None
-    row, flock = rows[0], esper_tables.component_of(entity, FlockMember).flock
-    position, reach = np.array(boids.position[row]), float(boids.perception_radius[row])
+    row = rows[0]
+    flock = esper_tables.component_of(entity, FlockMember).flock
+    position = np.array(boids.position[row])
+    reach = float(boids.perception_radius[row])
     offsets = -boids.offset_to(position)
     squared = np.einsum("ij,ij->i", offsets, offsets)
     near = np.setdiff1d(np.flatnonzero(squared <= reach**2), rows)

@@ -16,7 +16,8 @@ from .inspection import Inspection, color_of_rule
 from .scene import Scene
 
 _MOST_MARKS = 4000  # of a larger flock, an even sample is marked
-_MOST_PATHS, _MOST_NEIGHBORS = 50, 150
+_MOST_PATHS = 50
+_MOST_NEIGHBORS = 150
 _FORCE_PIXELS = 110.0  # the length of an arrow of max_accel
 _CORNERS = np.repeat(np.arange(9), 2)[1:-1] * math.tau / 8
 _RING = np.column_stack([np.cos(_CORNERS), np.sin(_CORNERS), 0 * _CORNERS])
@@ -44,11 +45,14 @@ def arrow(start: Array, end: Array, color: theme.Color) -> None:
 
 class Overlays:
     def __init__(self, scene: Scene, controls: Controls) -> None:
-        self._scene, self._controls, self._view = scene, controls, scene.view
+        self._scene = scene
+        self._controls = controls
+        self._view = scene.view
         self._rings = scene.view.layer(0, lines=True)  # in the batch, since there may be thousands
 
     def show(self, inspection: Inspection | None) -> None:
-        scene, shown = self._scene, self._controls.shown
+        scene = self._scene
+        shown = self._controls.shown
         flocks = list(scene.sim.flocks.values())
         marks = [self._selection()] if scene.selection else []
         if "Slots" in shown:
@@ -64,7 +68,8 @@ class Overlays:
             self._boid(inspection)
 
     def _rings_at(self, points: Array, radius: float) -> Array:
-        dims, size = points.shape[1], max(1.7 * radius, 2.5 / self._view.pixels_per_unit)
+        dims = points.shape[1]
+        size = max(1.7 * radius, 2.5 / self._view.pixels_per_unit)
         sample = points[:: len(points) // _MOST_MARKS + 1]
         return np.asarray((sample[:, None] + _RING[:, :dims] * size).reshape(-1, dims))
 
@@ -72,7 +77,8 @@ class Overlays:
         return self._rings_at(flock.slot_positions, flock.radius), (*flock.color[:3], 110)
 
     def _selection(self) -> tuple[Array, theme.Color]:
-        sim, selection = self._scene.sim, self._scene.selection
+        sim = self._scene.sim
+        selection = self._scene.selection
         rows = np.flatnonzero(np.isin(sim.boids.entity, selection[:: len(selection) // _MOST_MARKS + 1]))
         radius = sim.boids.radius[rows].max(initial=0)
         return self._rings_at(sim.drawn_positions(sim.boids.entity[rows].tolist()), radius), (*theme.TEXT, 200)

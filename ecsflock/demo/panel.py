@@ -27,7 +27,9 @@ _LOGARITHMIC = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
 
 class Panel:
     def __init__(self, scene: Scene, controls: Controls) -> None:
-        self._scene, self._controls, self._scenes = scene, controls, shipped()
+        self._scene = scene
+        self._controls = controls
+        self._scenes = shipped()
         self._dragged: dict[Flock, int] = {}
         self._first_values: dict[tuple[Flock, str], float] = {}
 
@@ -74,7 +76,8 @@ class Panel:
 
     def _flocks(self) -> None:
         scene = self._scene
-        flocks, row = list(scene.sim.flocks.values()), imgui.get_frame_height_with_spacing()
+        flocks = list(scene.sim.flocks.values())
+        row = imgui.get_frame_height_with_spacing()
         scrolls = len(flocks) > _MOST_ROWS
         if scrolls:
             imgui.begin_child("flocks", (0, row * (_MOST_ROWS + 0.4)))
@@ -90,7 +93,9 @@ class Panel:
             scene.toggle_enemy()
 
     def _flock_row(self, flock: Flock) -> None:
-        scene, name, count = self._scene, literal(flock.name), flock.count
+        scene = self._scene
+        name = literal(flock.name)
+        count = flock.count
         side = imgui.get_frame_height()
         self._flock_name(flock)
         field(spare=2 * (side + 2))
@@ -135,7 +140,8 @@ class Panel:
         field("Formation")
         picked = theme.pick("##formation", titled(current), {name: titled(name) for name in names})
         if picked == "along":
-            self._controls.tool, scene.follow = "Draw", False
+            self._controls.tool = "Draw"
+            scene.follow = False
         elif picked:
             scene.set_formation(flock, None if picked == "none" else picked)
         imgui.begin_disabled(flock.formation is None)
@@ -181,6 +187,7 @@ class Panel:
         """A slider. Returns the new value if it was moved."""
         first = self._first_values.setdefault((flock, name), value)
         field(titled(name))
-        low, high = first / _SETTING_RANGE, first * _SETTING_RANGE
+        low = first / _SETTING_RANGE
+        high = first * _SETTING_RANGE
         moved, value = imgui.slider_float(f"##{name}", value, low, high, "%.4g", imgui.SliderFlags_.logarithmic)
         return min(max(float(f"{value:.3g}"), 1e-3), 1e11) if moved else None

@@ -20,12 +20,16 @@ _LEFT, _RIGHT, _MIDDLE = range(3)
 # In pixels.
 _DRAG = 6.0  # a shorter move is a click
 _REACH = 14.0  # how near a click must be
-_CIRCLE_RADIUS, _WALL_THICKNESS, _STROKE_STEP = 30.0, 8.0, 12.0
+_CIRCLE_RADIUS = 30.0
+_WALL_THICKNESS = 8.0
+_STROKE_STEP = 12.0
 
 
 class Pointer:
     def __init__(self, scene: Scene, controls: Controls) -> None:
-        self._scene, self._controls, self._view = scene, controls, scene.view
+        self._scene = scene
+        self._controls = controls
+        self._view = scene.view
         self._button: int | None = None  # the one that went down over the world
         self._stroke: list[Array] = []  # where it has been since
         self._pixel = np.zeros(2)
@@ -35,7 +39,8 @@ class Pointer:
         io = imgui.get_io()
         if imgui.is_mouse_pos_valid():
             pixel = np.array([io.mouse_pos.x, io.mouse_pos.y])
-            moved, self._pixel = pixel - self._pixel, pixel
+            moved = pixel - self._pixel
+            self._pixel = pixel
             within = ((pixel >= area[:2]) & (pixel < np.add(area[:2], area[2:]))).all()
             if self._button is not None:
                 self._drag(moved)
@@ -46,12 +51,14 @@ class Pointer:
             self._button = None
 
     def _hover(self) -> None:
-        scene, flock = self._scene, self._scene.flock
+        scene = self._scene
+        flock = self._scene.flock
         if wheel := imgui.get_io().mouse_wheel:
             self._view.zoom_at(self._pixel, wheel)
         for button in (_LEFT, _RIGHT, _MIDDLE):
             if imgui.is_mouse_clicked(button):
-                self._button, self._stroke = button, [self._pixel]
+                self._button = button
+                self._stroke = [self._pixel]
         if not scene.follow or flock is None or flock.formation is None or self._controls.tool != "Select":
             self._led_to = None
         elif self._led_to is None or (self._led_to != self._pixel).any():
@@ -74,7 +81,9 @@ class Pointer:
 
     def _drag(self, moved: Array) -> None:
         """Move the camera, or show what letting go will do."""
-        start, pixel, tool = self._stroke[0], self._pixel, self._controls.tool
+        start = self._stroke[0]
+        pixel = self._pixel
+        tool = self._controls.tool
         if math.dist(self._stroke[-1], pixel) >= _STROKE_STEP:
             self._stroke.append(pixel)
         if self._button == _MIDDLE:
@@ -82,7 +91,8 @@ class Pointer:
         elif not self._dragged:
             return
         elif self._button == _RIGHT:
-            (dx, dy), middle = (pixel - start) / max(math.dist(start, pixel), 1), (start + pixel) / 2
+            (dx, dy) = (pixel - start) / max(math.dist(start, pixel), 1)
+            middle = (start + pixel) / 2
             polyline([start, pixel], theme.GOOD, thickness=2)
             arrow(middle, middle + 36 * np.array([dy, -dx]), theme.GOOD)
         elif tool == "Circle":
@@ -99,7 +109,8 @@ class Pointer:
             imgui.get_background_draw_list().add_rect(low, high, theme.ink(theme.ACCENT, 0.8))
 
     def _release(self) -> None:
-        scene, tool = self._scene, self._controls.tool
+        scene = self._scene
+        tool = self._controls.tool
         a, b = self._in_world(self._stroke[0]), self._in_world(self._pixel)
         long_enough = math.dist(self._stroke[0], self._pixel) >= _DRAG
         if self._button == _LEFT and tool == "Select":
@@ -120,7 +131,8 @@ class Pointer:
             self._controls.tool = "Select"
 
     def _select(self) -> None:
-        scene, boids = self._scene, self._scene.sim.boids
+        scene = self._scene
+        boids = self._scene.sim.boids
         pixels = self._view.to_screen(boids.position)
         if not self._dragged:
             distances = np.nan_to_num(np.linalg.norm(pixels - self._pixel, axis=1), nan=np.inf)
@@ -138,7 +150,9 @@ class Pointer:
 
     def _gap_to(self, shape: Obstacle) -> float:
         """In pixels, from the pointer."""
-        view, dims, point = self._view, shape.dims, self._in_world(self._pixel)
+        view = self._view
+        dims = shape.dims
+        point = self._in_world(self._pixel)
         if point is not None and _is_inside(shape, point):
             return 0.0
         a, b = view.to_screen(shape.capsules[:, :dims]), view.to_screen(shape.capsules[:, dims:-1])

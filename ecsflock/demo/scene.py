@@ -19,7 +19,8 @@ from .behavior_file import BehaviorFile
 from .history import History
 from .sizing import Sizing
 
-_ENEMY, _ENEMY_COUNT = "enemy", 16
+_ENEMY = "enemy"
+_ENEMY_COUNT = 16
 _ENEMY_COLORS = ((255, 107, 107), (255, 209, 102), (128, 237, 153), (199, 125, 255))
 _worlds = itertools.count(1)
 
@@ -28,12 +29,14 @@ class Scene:
     """It lives in an esper world of its own, which it makes the current one."""
 
     def __init__(self, source: str | Path, behavior_file: Path | None) -> None:
-        self.source, self.scenario = source, read(source)
+        self.source = source
+        self.scenario = read(source)
         self.sim = Simulation.from_scenario(self.scenario, f"demo {next(_worlds)}", auto=False)
         esper.switch_world(self.sim.world)
         self.view, self.sizing, self.history = View(self.sim, self.scenario), Sizing(self.sim), History()
         self.behavior_file = BehaviorFile(behavior_file, self.sim) if behavior_file else None
-        self.paused, self.follow = False, source == "opening"
+        self.paused = False
+        self.follow = source == "opening"
         self.selection: list[int] = []
         self.watched: int | None = None
         self.enemy: Flock | None = None
@@ -62,10 +65,12 @@ class Scene:
         except (Exception, SystemExit) as error:
             if not (self.behavior_file and self.behavior_file.take_blame(error)):
                 traceback.print_exc()  # pause and not quit, so that what was tuned can still be exported
-                self.paused, self.failure = True, f"The simulation stopped: {error}"
+                self.paused = True
+                self.failure = f"The simulation stopped: {error}"
 
     def toggle_pause(self) -> None:
-        self.paused, self.failure = not self.paused, ""
+        self.paused = not self.paused
+        self.failure = ""
 
     # Flocks
 
@@ -76,7 +81,8 @@ class Scene:
         return self._chosen if self._chosen in flocks else next(iter(flocks), None)
 
     def choose(self, flock: Flock) -> None:
-        self._chosen, self.selection = flock, []
+        self._chosen = flock
+        self.selection = []
 
     def toggle_enemy(self) -> None:
         sim = self.sim
@@ -94,7 +100,8 @@ class Scene:
 
     def _vacant_place(self) -> Array:
         """Left or right of the middle, whichever is farther from the chosen flock."""
-        flock, size = self.flock, self.sim.size
+        flock = self.flock
+        size = self.sim.size
         assert flock is not None
         if size is None:
             return np.asarray(np.add(flock.center, (60 * flock.radius, 0)))
@@ -149,9 +156,11 @@ class Scene:
         if (flock := self._commanded()) is None or not flock.count:
             return
         spacing = _spacing_of(flock)
-        step, (dx, dy) = spacing or 4 * flock.radius, (b - a)[:2]
+        step = spacing or 4 * flock.radius
+        (dx, dy) = (b - a)[:2]
         columns = min(round(math.hypot(dx, dy) / step) + 1, flock.count)
-        facing, depth = math.atan2(dx, -dy), (math.ceil(flock.count / columns) - 1) * step
+        facing = math.atan2(dx, -dy)
+        depth = (math.ceil(flock.count / columns) - 1) * step
         back = np.array([math.cos(facing), math.sin(facing), 0.0])[: len(a)] * depth / 2
         flock.formation = Square(columns, spacing=spacing)
         flock.move_to((a + b) / 2 - back, facing=facing)

@@ -11,7 +11,8 @@ from ecsflock.systems import plan_of
 
 from ..simulation import Simulation
 
-FEWEST, MOST = 2, 100_000
+FEWEST = 2
+MOST = 100_000
 _SPREAD = 8.0  # radii for each boid along a side of the world
 _TURNING_ROOM = 1.15
 
@@ -20,11 +21,13 @@ class Sizing:
     """The world is never smaller than the scene made it, and grows once it would be more crowded."""
 
     def __init__(self, sim: Simulation) -> None:
-        self._sim, self._base = sim, np.array(sim.size or ())
+        self._sim = sim
+        self._base = np.array(sim.size or ())
         self._usual = max(self._need(), 1.0) if sim.size else 1.0
 
     def resize(self, flock: Flock, count: int) -> None:
-        before, center = flock.count, self._relative_center(flock)
+        before = flock.count
+        center = self._relative_center(flock)
         # A formation that doubles or halves would be a muddle for a long time, so it starts afresh.
         afresh = flock.formation is not None and (flock.frozen or not before / 2 <= count <= before * 2)
         afresh &= not flock._temporary  # a selection's flock would go when emptied
@@ -56,7 +59,8 @@ class Sizing:
     def _need(self, counts: dict[Flock, int] | None = None) -> float:
         """How many times the scene's own size the world should be."""
         sized = {flock: flock.count for flock in self._sim.flocks.values()} | (counts or {})
-        dims, side = self._sim.dims, self._base[:2].min()
+        dims = self._sim.dims
+        side = self._base[:2].min()
         volume = sum(count * (_SPREAD * flock.radius) ** dims for flock, count in sized.items())
         need = float((volume / self._base.prod()) ** (1 / dims))
         room = 0.8 * side * max(need, 1.0)
@@ -78,7 +82,8 @@ class Sizing:
             if flock.formation is None:
                 sim.boids.columns.position[sim.boids.of(flock)] *= factor
             elif (flock.frozen or (flock.positions > sim.size).any()) and not flock._temporary:
-                count, facing = flock.count, flock.heading
+                count = flock.count
+                facing = flock.heading
                 _delete(flock.entities)
                 sim.spawn(flock, count, at=self._in_world(center), facing=facing)
 

@@ -8,10 +8,18 @@ from typing import Any
 from imgui_bundle import imgui
 
 Color = tuple[int, ...]
-TEXT, DIM, ACCENT = (222, 228, 238), (134, 146, 168), (76, 201, 240)
-WARNING, GOOD, GOLD = (255, 128, 128), (128, 237, 153), (255, 209, 102)
-_PANEL, _FIELD, _HOVERED, _PRESSED = (22, 27, 38), (36, 44, 61), (48, 59, 82), (35, 98, 128)
-_FONT_SIZE, _LABEL_WIDTH = 16.0, 142.0
+TEXT = (222, 228, 238)
+DIM = (134, 146, 168)
+ACCENT = (76, 201, 240)
+WARNING = (255, 128, 128)
+GOOD = (128, 237, 153)
+GOLD = (255, 209, 102)
+_PANEL = (22, 27, 38)
+_FIELD = (36, 44, 61)
+_HOVERED = (48, 59, 82)
+_PRESSED = (35, 98, 128)
+_FONT_SIZE = 16.0
+_LABEL_WIDTH = 142.0
 _COLORS = {
     TEXT: "text",
     DIM: "text_disabled",
@@ -42,14 +50,19 @@ def ink(color: Color, alpha: float = 1.0) -> int:
 
 
 def apply() -> None:
-    io, style = imgui.get_io(), imgui.get_style()
+    io = imgui.get_io()
+    style = imgui.get_style()
     io.set_ini_filename(None)
     io.fonts.add_font_from_file_ttf(str(files("imgui_bundle") / "assets/fonts/Roboto/Roboto-Regular.ttf"), _FONT_SIZE)
-    style.window_padding, style.frame_padding = imgui.ImVec2(14, 10), imgui.ImVec2(8, 4)
+    style.window_padding = imgui.ImVec2(14, 10)
+    style.frame_padding = imgui.ImVec2(8, 4)
     style.item_spacing = imgui.ImVec2(6, 6)
     style.frame_rounding = style.grab_rounding = style.popup_rounding = 4
-    style.window_border_size, style.scrollbar_size, style.separator_text_border_size = 0, 10, 1
-    style.separator_text_padding, style.window_min_size = imgui.ImVec2(0, 3), imgui.ImVec2(8, 8)
+    style.window_border_size = 0
+    style.scrollbar_size = 10
+    style.separator_text_border_size = 1
+    style.separator_text_padding = imgui.ImVec2(0, 3)
+    style.window_min_size = imgui.ImVec2(8, 8)
     for color, parts in _COLORS.items():
         for part in parts.split():
             style.set_color_(getattr(imgui.Col_, part), tint(color))

@@ -41,9 +41,12 @@ class Workbench:
             self.loading.close()
 
     def _start(self, scene: Scene) -> None:
-        self.scene, controls = scene, self.controls
-        self._panel, self._cards = Panel(scene, controls), Cards(scene, controls)
-        self._pointer, self._overlays = Pointer(scene, controls), Overlays(scene, controls)
+        self.scene = scene
+        controls = self.controls
+        self._panel = Panel(scene, controls)
+        self._cards = Cards(scene, controls)
+        self._pointer = Pointer(scene, controls)
+        self._overlays = Overlays(scene, controls)
         if controls.tool not in tools_for(scene):
             controls.tool = "Select"
         self._window.set_caption(f"ecsflock: {scene.scenario.title}")
@@ -52,10 +55,12 @@ class Workbench:
         old = getattr(self, "scene", None)
         try:
             if self.controls.next_scene is not None:
-                source, self.controls.next_scene = self.controls.next_scene, None
+                source = self.controls.next_scene
+                self.controls.next_scene = None
                 self.loading = Loading(source)
             if self.loading and self.loading.is_ready():
-                source, self.loading = self.loading.source, None
+                source = self.loading.source
+                self.loading = None
                 self._start(Scene(source, self._behavior_file))
                 self._last_frame = time.perf_counter()
                 if old:
@@ -79,7 +84,9 @@ class Workbench:
         self._gui.end_frame()
 
     def _play(self, width: float, height: float) -> None:
-        scene, controls, io = self.scene, self.controls, imgui.get_io()
+        scene = self.scene
+        controls = self.controls
+        io = imgui.get_io()
         area = Area(_PANEL_WIDTH, bars.HEIGHT, max(width - _PANEL_WIDTH, 50), max(height - 2 * bars.HEIGHT, 50))
         handle_keys(scene, controls)
         with theme.pane("panel", 0, 0, _PANEL_WIDTH, height):

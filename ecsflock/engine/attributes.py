@@ -19,7 +19,8 @@ class Attribute(Generic[Read, Written]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.__doc__ = vars(Attribute)["__doc__"]  # or the subclass's own would hide that property
+        # Or the subclass's own docstring would hide that property.
+        cls.__doc__ = vars(Attribute)["__doc__"]  # type: ignore[method-assign]
 
     def __set_name__(self, owner: type["HasAttributes"], name: str) -> None:
         self.owner = owner

@@ -86,7 +86,8 @@ def _leader(sim: Core, name: str) -> int:
 
 def _instruct(sim: Core, table: FlockTable) -> list[Cue]:
     """Set a flock's rules and give its first orders. Returns those for later, checked now."""
-    flock, later = sim.flocks[table.name], []
+    flock = sim.flocks[table.name]
+    later = []
     set_rules(flock, table.custom_rules | {rule_named(flock, name): r for name, r in table.rules.items()})
     for number, (time, order) in enumerate(table.timetable):
         with under("orders", number):

@@ -149,7 +149,8 @@ def _traits(sim: Core, entity: int) -> Toml:
 
 def _orders(sim: Core, flock: Flock, stated: FlockTable | None) -> list[Toml]:
     """The scenario's orders. One that the flock has been given since replaces those at the start."""
-    timetable, moves = stated.timetable if stated else [], list[Toml]()
+    timetable = stated.timetable if stated else []
+    moves = list[Toml]()
     later = [stated_in(order) | {"time": time} for time, order in timetable if time]
     # What the first orders changed is now among the flock's own keys, perhaps tuned since. So only
     # later rounds make those changes.
@@ -169,7 +170,8 @@ def _orders(sim: Core, flock: Flock, stated: FlockTable | None) -> list[Toml]:
 
 
 def _standing_order(sim: Core, flock: Flock) -> list[Toml]:
-    legs, orders = plan_of(flock).legs, list[Toml]()
+    legs = plan_of(flock).legs
+    orders = list[Toml]()
     if plan_of(flock).loops and len(legs) > 1:
         return [{"patrol": [leg.goal for leg in legs], "speed": legs[0].speed}]
     for leg in legs:

@@ -14,7 +14,11 @@ from ecsflock.systems import BEHAVIORS
 from ..models import MODELS
 from .values import BadValue, Catalog, Recipe, checked_by, known_keys, spelled, under
 
-MOST_BOIDS, MOST_FLOCKS, MOST_OBSTACLES, MOST_BEHAVIORS, MOST_ORDERS = 1_000_000, 5_000, 20_000, 200, 10_000
+MOST_BOIDS = 1_000_000
+MOST_FLOCKS = 5_000
+MOST_OBSTACLES = 20_000
+MOST_BEHAVIORS = 200
+MOST_ORDERS = 10_000
 MOST_CUSTOM_RULES = 200
 SHAPE = Catalog("shape", SHAPES)
 OBSTACLE = Catalog("shape", OBSTACLES)
@@ -259,10 +263,13 @@ class FlockTable(Spawn, Changes):
     @property
     def timetable(self) -> list[tuple[float, Order]]:
         """Each order with its time. One that states none goes with the one before, and a `to` then queues."""
-        table, time, is_moving = [], 0.0, False
+        table = []
+        time = 0.0
+        is_moving = False
         for order in self.orders:
             if order.time is not None and order.time != time:
-                time, is_moving = order.time, False
+                time = order.time
+                is_moving = False
             queues = order.to is not None and order.queue is None and is_moving
             table.append((time, order.model_copy(update={"queue": True}) if queues else order))
             is_moving = order.to is not None if order.moves else is_moving

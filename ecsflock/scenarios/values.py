@@ -72,7 +72,8 @@ def known_keys(table: Any, keys: Iterable[str]) -> dict[str, Any]:
     """A table with its keys in lower case, all of them among `keys`."""
     if not isinstance(table, dict):
         raise ValueError(f"must be a table, {{ key = value }}, not {table!r}")
-    result, known = {}, list(keys)
+    result = {}
+    known = list(keys)
     for key, value in table.items():
         if key.lower() not in known:
             raise BadValue(checks.unknown(key[:80], known, "key"), key)

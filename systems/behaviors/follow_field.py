@@ -35,7 +35,9 @@ class FollowField(BuiltIn):
     """The low corner of the field, in world units; by default None, for the world's origin."""
 
     def __init__(self, vectors: Any, cell_size: float, origin: checks.VectorLike | None = None) -> None:
-        self.vectors, self.cell_size, self.origin = vectors, cell_size, origin
+        self.vectors = vectors
+        self.cell_size = cell_size
+        self.origin = origin
 
     def steer(self, boids: Boids) -> Array:
         cells = np.floor((boids.position - np.array(self.origin or 0)) / self.cell_size).astype(np.intp)

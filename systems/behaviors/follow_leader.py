@@ -22,12 +22,15 @@ class FollowLeader(Aimed):
     """In world units; 50 by default."""
 
     def __init__(self, target: Place, behind: float = 50.0) -> None:
-        self.target, self.behind = target, behind
+        self.target = target
+        self.behind = behind
 
     def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
-        to_leader, speed = boids.offset_to(position) / self.behind, boids.max_speed[:, None]
+        to_leader = boids.offset_to(position) / self.behind
+        speed = boids.max_speed[:, None]
         forward = units(velocity / speed + _DAWDLING * units(to_leader))
-        to_place, to_path = to_leader - forward, to_leader + 0.5 * forward
+        to_place = to_leader - forward
+        to_path = to_leader + 0.5 * forward
         approach = to_place / np.maximum(lengths(to_place), 1)
         aside = forward * dots(to_path, forward)[:, None] - to_path
         moving = np.minimum(norms(velocity) / (_DAWDLING * speed), 1)

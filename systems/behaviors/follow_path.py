@@ -30,11 +30,14 @@ class FollowPath(BuiltIn):
     """Whether the last point leads back to the first; False by default."""
 
     def __init__(self, points: Iterable[checks.VectorLike], width: float = 30.0, loop: bool = False) -> None:
-        self.points, self.width, self.loop = points, width, loop
+        self.points = points
+        self.width = width
+        self.loop = loop
 
     def steer(self, boids: Boids) -> Array:
         corners = np.vstack([self.points, self.points[: self.loop]])
-        soon, ways = boids.position + boids.heading * self.width, np.empty(boids.position.shape)
+        soon = boids.position + boids.heading * self.width
+        ways = np.empty(boids.position.shape)
         _ways(self.store.space, soon, corners, self.width, self.loop, ways, range(len(boids)))
         return steer_along(boids, ways)
 
@@ -52,4 +55,5 @@ def _ways(space: Space, points: Vectors, corners: Vectors, width: float, loop: b
             distance = length(back) + (1e-3 * width if part == 1 else 0.0)  # at a corner, the next stretch wins
             if distance < least:
                 past_the_end = part == 1 and corner == len(corners) - 2 and not loop
-                least, out[row] = distance, back / width + unit(stretch) * (0.0 if past_the_end else 1.0)
+                least = distance
+                out[row] = back / width + unit(stretch) * (0.0 if past_the_end else 1.0)

@@ -17,7 +17,8 @@ class Pursue(Aimed):
     """How far ahead it guesses at most, in seconds; 2 by default."""
 
     def __init__(self, target: Place, lookahead: float = 2.0) -> None:
-        self.target, self.lookahead = target, lookahead
+        self.target = target
+        self.lookahead = lookahead
 
     def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
         return steer_along(boids, predicted(boids, boids.offset_to(position), velocity, self.lookahead))

@@ -15,8 +15,12 @@ from ..state.tables import Role
 from ..system import Phase, System
 
 STEPS = 60.0  # a second
-RANGE, DISTANCE, FEAR = 8.0, 3.0, 6.0
-GENTLE, URGENT, CRUISING = 0.05, 0.1, 0.5
+RANGE = 8.0
+DISTANCE = 3.0
+FEAR = 6.0
+GENTLE = 0.05
+URGENT = 0.1
+CRUISING = 0.5
 
 
 class _Rule(Behavior):

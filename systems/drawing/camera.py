@@ -19,7 +19,8 @@ class OrbitCamera:
     def __init__(self, center: checks.VectorLike, distance: float, yaw: float = -2.0, pitch: float = 0.45) -> None:
         self.center = checks.point(center, "center", 3)
         self.distance = checks.positive(distance, "distance")
-        self.yaw, self.pitch = checks.finite(yaw, "yaw"), checks.finite(pitch, "pitch")
+        self.yaw = checks.finite(yaw, "yaw")
+        self.pitch = checks.finite(pitch, "pitch")
 
     @classmethod
     def framing(cls, size: checks.VectorLike) -> "OrbitCamera":
@@ -40,7 +41,8 @@ class OrbitCamera:
         """pyglet's projection and view."""
         from pyglet.math import Mat4, Vec3
 
-        level, center = math.cos(self.pitch), Vec3(*self.center)
+        level = math.cos(self.pitch)
+        center = Vec3(*self.center)
         eye = (
             center + Vec3(level * math.cos(self.yaw), level * math.sin(self.yaw), math.sin(self.pitch)) * self.distance
         )

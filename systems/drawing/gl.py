@@ -39,10 +39,13 @@ void main() {{
 class _State(graphics.Group):
     def __init__(self, program: Any, texture: Any, depth: bool, order: int, parent: Any) -> None:
         super().__init__(order, parent)
-        self._program, self._texture, self._depth = program, texture, depth
+        self._program = program
+        self._texture = texture
+        self._depth = depth
 
     # pyglet merges equal groups, and by default all of one class and order are equal.
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def set_state(self) -> None:
         self._program.use()
@@ -156,7 +159,8 @@ class Layer:
     def show(self, positions: Array, colors: Any) -> None:
         """`colors` is red, green, blue and alpha: one row for all, or one for each vertex."""
         into_positions, into_colors = self.buffers(len(positions))
-        into_positions[:], into_colors.view(np.uint8).reshape(-1, 4)[:] = positions, colors
+        into_positions[:] = positions
+        into_colors.view(np.uint8).reshape(-1, 4)[:] = colors
 
     def delete(self) -> None:
         if self._list is not None:

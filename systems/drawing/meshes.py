@@ -10,7 +10,8 @@ from ecsflock.engine.compiled import Array
 SUN = (0.36, -0.48, 0.8)
 # In radii: x forward, y left, z up.
 ARROWHEAD = np.array([(1.3, 0), (-0.9, 0.8), (-0.9, -0.8)], np.float32)
-_NOSE, _WINGTIPS = (1.5, 0, 0), [(-1, 1.2, 0.1), (-1, -1.2, 0.1)]
+_NOSE = (1.5, 0, 0)
+_WINGTIPS = [(-1, 1.2, 0.1), (-1, -1.2, 0.1)]
 _BACK, _KEEL = (-0.5, 0, 0.25), (-0.6, 0, -0.4)  # with no thickness, it would vanish when seen from behind
 DART = np.array([(_NOSE, tip, ridge) for tip in _WINGTIPS for ridge in (_BACK, _KEEL)], np.float32).reshape(-1, 3)
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])

@@ -59,7 +59,10 @@ class RenderSystem(System):
             raise TypeError(f"RenderSystem takes a pyglet.graphics.Batch, not {batch!r:.60}")
         if image is not None and not hasattr(image, "get_texture"):
             raise TypeError(f"image must be a still pyglet image, not {image!r:.60}; for animations, use SpriteSystem")
-        self.batch, self._group, self._image, self._tint = batch, group, image, checks.flag(tint, "tint")
+        self.batch = batch
+        self._group = group
+        self._image = image
+        self._tint = checks.flag(tint, "tint")
         self.scale = checks.positive(scale, "scale")
         self._obstacle_color = checks.optional(checks.color)(obstacle_color, "obstacle_color")
 
@@ -68,7 +71,9 @@ class RenderSystem(System):
 
         if self.batch is None:
             self.batch = new_batch()
-        self._mesh, self._uv, texture = ARROWHEAD if store.dims == 2 else DART, None, None
+        self._mesh = ARROWHEAD if store.dims == 2 else DART
+        self._uv = None
+        texture = None
         if self._image is not None:
             texture = self._image.get_texture()
             self._mesh = np.zeros((6, store.dims), np.float32)
@@ -95,7 +100,8 @@ class RenderSystem(System):
 
     def run(self, store: Store) -> None:
         store.sync()  # the game's processors have run since the step, and may have deleted boids
-        boids, mesh = store.boids, self._mesh * np.float32(self.scale)
+        boids = store.boids
+        mesh = self._mesh * np.float32(self.scale)
         vertices, colors = self._boids.buffers(len(boids) * len(mesh), self._uv)
         banks = store.table(BankTable).angle if store.dims == 3 else _LEVEL
         _expand(boids, drawn_positions(store), banks, mesh, vertices, colors, range(len(boids)))
@@ -135,7 +141,8 @@ def _cross(a: Any, b: Any) -> Any:
 @inline
 def _shaded(color: Any, brightness: float) -> Any:
     level = int(256 * brightness)
-    red_and_blue, green = (color & 0xFF00FF) * level >> 8 & 0xFF00FF, (color & 0xFF00) * level >> 8 & 0xFF00
+    red_and_blue = (color & 0xFF00FF) * level >> 8 & 0xFF00FF
+    green = (color & 0xFF00) * level >> 8 & 0xFF00
     return color & 0xFF000000 | red_and_blue | green
 
 
@@ -151,14 +158,20 @@ def _expand(
 ) -> None:
     """Place a copy of the mesh at each boid. In 3D, roll it and light each face."""
     for row in rows:
-        here, forward, radius = single(positions[row]), boids.heading[row], boids.radius[row]
+        here = single(positions[row])
+        forward = boids.heading[row]
+        radius = boids.radius[row]
         left = up = left_of(forward)
         if len(here) == 3:
             level = unit(left + vector(left, (0.0, 1e-9, 0.0)))  # even when flying straight up
-            above, cos, sin = _cross(forward, level), math.cos(banks[row]), math.sin(banks[row])
-            left, up = level * cos - above * sin, above * cos + level * sin
+            above = _cross(forward, level)
+            cos = math.cos(banks[row])
+            sin = math.sin(banks[row])
+            left = level * cos - above * sin
+            up = above * cos + level * sin
         for corner in range(0, len(mesh), 3):
-            first, color = row * len(mesh) + corner, np.int64(boids.color[row])
+            first = row * len(mesh) + corner
+            color = np.int64(boids.color[row])
             for vertex in range(3):
                 local = mesh[corner + vertex] * radius
                 vertices[first + vertex] = here + forward * local[0] + left * local[1] + up * height(local)

@@ -25,7 +25,8 @@ class SpriteSystem(System):
     def __init__(self, kind: type, attribute: str | None = None, points: float | None = 0.0) -> None:
         if not isinstance(kind, type):
             raise TypeError(f"SpriteSystem takes the class of a component, such as pyglet.sprite.Sprite, not {kind!r}")
-        self._kind, self._attribute = kind, attribute
+        self._kind = kind
+        self._attribute = attribute
         self._points = checks.optional(checks.finite)(points, "points")
 
     def run(self, store: Store) -> None:
@@ -33,7 +34,8 @@ class SpriteSystem(System):
         everyone: list[tuple[int, Any]] = esper.get_component(self._kind)
         worn = {store.rows.key_of[entity]: component for entity, component in everyone if entity in store.rows.key_of}
         rows = store.rows.by_key[list(worn)]
-        places, headings = drawn_positions(store)[rows, :2], store.boids.heading[rows]
+        places = drawn_positions(store)[rows, :2]
+        headings = store.boids.heading[rows]
         clockwise = np.degrees((self._points or 0.0) - np.arctan2(headings[:, 1], headings[:, 0]))
         for holder, (x, y), degrees in zip(worn.values(), places.tolist(), clockwise.tolist(), strict=True):
             sprite = getattr(holder, self._attribute) if self._attribute else holder

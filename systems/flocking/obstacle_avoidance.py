@@ -10,7 +10,8 @@ from ..boids import Boids
 from ..state.tables import BoidTable, Role
 from ..survey import ground_of
 
-_WHISKERS, _BETWEEN_WHISKERS = 7, math.radians(22)
+_WHISKERS = 7
+_BETWEEN_WHISKERS = math.radians(22)
 _STRENGTH = 4.0  # of max_accel: at close range it must outvote the flock
 
 
@@ -18,7 +19,8 @@ class ObstacleAvoidance(Behavior):
     name = "obstacles"
 
     def steer(self, boids: Boids) -> Array | None:
-        ground, census = ground_of(self.store), self.store.census
+        ground = ground_of(self.store)
+        census = self.store.census
         if not (ground and ground.has_solids and (census.free or boids.dims == 3)):
             return None
         _steer_past(boids.columns, ground.solid, boids.scratch, range(len(boids)))
@@ -28,11 +30,14 @@ class ObstacleAvoidance(Behavior):
 @parallel(HEAVY)
 def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: range) -> None:
     for row in rows:
-        here, velocity, radius = boids.position[row], boids.velocity[row], boids.radius[row]
+        here = boids.position[row]
+        velocity = boids.velocity[row]
+        radius = boids.radius[row]
         out[row] = filled(here, 0.0)
         if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):
             continue  # in the plane, guided boids have routes
-        heading, speed = unit(velocity), length(velocity)
+        heading = unit(velocity)
+        speed = length(velocity)
         sight = 3 * speed * speed / boids.max_accel[row] + 4 * radius
         share = free_run(solids, here, heading * sight, 2 * radius)
         if share == 1:

@@ -38,7 +38,8 @@ class SensingSystem(System):
     _was_alike = False
 
     def run(self, store: Store) -> None:
-        boids, census = store.boids, store.census
+        boids = store.boids
+        census = store.census
         grid = build_grid(store.space, boids.position, census.typical_perception)
         velocities = np.empty(boids.velocity.shape, np.float32)
         _line_up_velocities(boids, grid, velocities, range(len(boids)))
@@ -66,7 +67,8 @@ def _sense(
     step: int,
     places: range,
 ) -> None:
-    found, start = new_candidates(grid), places.start
+    found = new_candidates(grid)
+    start = places.start
     while start < places.stop:
         batch = next_batch(grid, boids.perception_radius, start, places.stop)
         count, stride = gather(grid, batch, start + step, found)
@@ -91,7 +93,8 @@ def _add_up(
     mixed: np.bool_,
 ) -> None:
     """Each lane is one boid of the batch."""
-    here, sight2 = batch.here, batch.reach2
+    here = batch.here
+    sight2 = batch.reach2
     heading = offsets = velocities = crowding = threat = filled(here, 0.0)
     elbow = flock = team = view = mates = pressure = spread(0.0)
     for lane in range(LANES):
@@ -106,7 +109,8 @@ def _add_up(
         heading = put(heading, lane, boids.heading[row])
         view = put(view, lane, flocks.view_cosine[boids.flock[row]])
     elbow2 = lesser(elbow * elbow, sight2)
-    per_sight2, per_elbow2 = 1.0 / sight2, 1.0 / (elbow * elbow)
+    per_sight2 = 1.0 / sight2
+    per_elbow2 = 1.0 / (elbow * elbow)
     softening = pick(sight2, 0) * np.float32(_TOUCHING * _TOUCHING)
     if mixed and anywhere(view > -1.0):  # what is in a blind spot is as good as out of range
         view -= view == -1.0  # all round: leave no blind spot to rounding
@@ -115,10 +119,14 @@ def _add_up(
             found.distances2[index] += (ahead < view * root(found.distances2[index])) * sight2
 
     # Two loops: all of the sums at once would not fit in the CPU's registers, and few candidates need the second.
-    close, closer = 0, on_stack(np.int32(0))
+    close = 0
+    closer = on_stack(np.int32(0))
     for index in range(count):
-        distance2, listed = found.distances2[index], found.reached[index]
-        other, mate, bother = grid.rows[found.places[listed]], distance2 < sight2, elbow2
+        distance2 = found.distances2[index]
+        listed = found.reached[index]
+        other = grid.rows[found.places[listed]]
+        mate = distance2 < sight2
+        bother = elbow2
         if mixed:
             mate = mate & (flock == boids.flock[other])
             bother = greater(elbow2, (team != boids.team[other]) * sight2)
@@ -126,7 +134,8 @@ def _add_up(
         mates += weight
         offsets += found.offsets[listed] * weight
         velocities += their_velocities[found.places[listed]] * weight
-        closer[close], close = index, close + anywhere(distance2 < bother)
+        closer[close] = index
+        close = close + anywhere(distance2 < bother)
     offsets -= here * mates
     for index in range(close):
         other, offset = candidate(grid, batch, found, closer[index])
@@ -139,8 +148,10 @@ def _add_up(
         pressure += push
 
     mates = greater(mates * stride - 1.0, 0.0)  # each boid has counted itself
-    offsets, velocities = offsets * stride, velocities * stride
-    crowding, threat = crowding * (elbow * stride), threat * (root(sight2) * stride)
+    offsets = offsets * stride
+    velocities = velocities * stride
+    crowding = crowding * (elbow * stride)
+    threat = threat * (root(sight2) * stride)
     for lane in range(batch.stop - batch.start):
         row = grid.rows[batch.start + lane]
         sensed.count[row] = pick(mates, lane)

@@ -55,7 +55,8 @@ def _seek(anchors: AnchorTable, flocks: FlockTable, space: Space, tracks: Tracks
     for k in range(len(anchors)):
         anchors.was_center[k] = anchors.center[k]
         anchors.was_forward[k] = direction(space.size, anchors.heading[k])
-        anchors.was_along[k], anchors.was_closing[k] = anchors.along[k], anchors.closing[k]
+        anchors.was_along[k] = anchors.along[k]
+        anchors.was_closing[k] = anchors.closing[k]
         if flocks.guided[k] and anchors.spacing[k] > 0 and not flocks.frozen[k]:
             strain = anchors.strain[k] / anchors.spacing[k] if flocks.keep_shape[k] else 0.0
             patience = clamp(1.4 - 0.8 * strain, 0.15, 1.0)
@@ -70,12 +71,14 @@ def _seek(anchors: AnchorTable, flocks: FlockTable, space: Space, tracks: Tracks
 @inline
 def _close_up(anchors: AnchorTable, k: int, dt: float) -> None:
     """Bring the members that are going to new slots a step nearer, all in proportion."""
-    speed, accel = anchors.max_speed[k], anchors.max_accel[k] * _ACCEL
+    speed = anchors.max_speed[k]
+    accel = anchors.max_accel[k] * _ACCEL
     spare = _BUDGET * speed - length(anchors.velocity[k])
     spare = 0.45 * speed if anchors.track_points[k] else max(spare, 0.15 * speed)
     rate = min(spare, braking_speed(anchors.closing[k], accel, dt), anchors.closing_speed[k] + accel * dt)
     left = anchors.closing[k] - rate * dt
-    anchors.closing[k], anchors.closing_speed[k] = left if left > 1e-6 * anchors.spacing[k] else 0.0, rate
+    anchors.closing[k] = left if left > 1e-6 * anchors.spacing[k] else 0.0
+    anchors.closing_speed[k] = rate
 
 
 @inline
@@ -90,14 +93,17 @@ def _fitting(anchors: AnchorTable, space: Space, k: int, center: Vector) -> Vect
     """The nearest center at which every slot is inside containing edges."""
     if not space.contains:
         return center
-    least, most = anchors.radius[k] - anchors.low[k], space.size - anchors.high[k] - anchors.radius[k]
+    least = anchors.radius[k] - anchors.low[k]
+    most = space.size - anchors.high[k] - anchors.radius[k]
     middle = (least + most) * 0.5
     return lesser(greater(center, lesser(least, middle)), greater(most, middle))
 
 
 @routine
 def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: float, dt: float) -> None:
-    center, spacing, accel = anchors.center[k], anchors.spacing[k], anchors.max_accel[k] * _ACCEL
+    center = anchors.center[k]
+    spacing = anchors.spacing[k]
+    accel = anchors.max_accel[k] * _ACCEL
     going = anchors.ordered[k] and not anchors.waiting[k] and not anchors.at_rest_here[k]
     way = shortest(space, _fitting(anchors, space, k, anchors.goal[k] if going else center) - center)
     distance = max(length(way) - (anchors.stop_within[k] if going else 0.0), 0.0)
@@ -109,7 +115,8 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
         anchors.aim[k] = anchors.facing[k]
     error = shortest_turn(anchors.aim[k] - anchors.heading[k])
     if _should_reform(anchors, k, abs(error)):
-        anchors.request[k], error = Request.REFORM, 0.0
+        anchors.request[k] = Request.REFORM
+        error = 0.0
         if anchors.stage[k] == Stage.MARCHING and not anchors.rolling[k]:
             anchors.stage[k] = Stage.WHEELING
     elif going:
@@ -131,7 +138,8 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
         wanted += unit(overhang) * min(braking_speed(length(overhang), accel, dt), 0.5 * anchors.max_speed[k])
     change = wanted - anchors.velocity[k]
     velocity = wanted if length(change) <= accel * dt else anchors.velocity[k] + limit(change, accel * dt)
-    anchors.velocity[k], anchors.center[k] = velocity, wrapped(space, center + velocity * dt)
+    anchors.velocity[k] = velocity
+    anchors.center[k] = wrapped(space, center + velocity * dt)
 
     done = (not anchors.ordered[k] or anchors.at_rest_here[k] or (going and anchors.final[k])) and near
     turned = anchors.spin[k] == 0 and anchors.request[k] == Request.NONE and abs(error) < 1e-9
@@ -163,7 +171,8 @@ def _change_stage(anchors: AnchorTable, k: int, error: float, near: bool) -> Non
 
 @inline
 def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: float) -> None:
-    reach, speed = max(anchors.reach[k], anchors.spacing[k]), anchors.max_speed[k]
+    reach = max(anchors.reach[k], anchors.spacing[k])
+    speed = anchors.max_speed[k]
     spare = max(_BUDGET * speed - length(anchors.velocity[k]) - anchors.closing_speed[k], 0.05 * speed)
     spin_up = anchors.max_accel[k] * _ACCEL / reach
     fastest = min(spare / reach, math.sqrt(spin_up)) * patience
@@ -176,7 +185,8 @@ def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: floa
 
 @routine
 def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float, dt: float) -> None:
-    accel, end = anchors.max_accel[k] * _ACCEL, (anchors.track_points[k] - 1) * anchors.track_step[k]
+    accel = anchors.max_accel[k] * _ACCEL
+    end = (anchors.track_points[k] - 1) * anchors.track_step[k]
     left = max(min(anchors.track_goal[k], end - anchors.front[k]) - anchors.along[k], 0.0)
     # On a bend the outer file walks farther than the anchor.
     wanted = min(_pace(anchors, k), _BUDGET * anchors.max_speed[k] / max(anchors.stretch[k], 1.0)) * patience
@@ -186,14 +196,18 @@ def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float,
     speed += clamp(wanted - speed, -accel * dt, accel * dt)
     anchors.along[k] += min(speed * dt, left)
     center, forward = on_track(anchors, tracks, k, anchors.along[k], filled(anchors.center[k], 0.0))
-    anchors.center[k], anchors.velocity[k] = center, forward * speed
-    anchors.heading[k], anchors.spin[k] = angle_of(forward[0], forward[1]), 0.0
-    anchors.stage[k], anchors.still[k] = Stage.MARCHING, False
+    anchors.center[k] = center
+    anchors.velocity[k] = forward * speed
+    anchors.heading[k] = angle_of(forward[0], forward[1])
+    anchors.spin[k] = 0.0
+    anchors.stage[k] = Stage.MARCHING
+    anchors.still[k] = False
     files = anchors.files[k]
     if left <= speed * dt:
         anchors.request[k] = Request.LEAVE_TRACK
     elif not anchors.dealing[k]:
-        near, far = _files(anchors, tracks, k, 0.75), _files(anchors, tracks, k, 2.5)
+        near = _files(anchors, tracks, k, 0.75)
+        far = _files(anchors, tracks, k, 2.5)
         must_narrow = near != 0 and (files == 0 or near < files)
         may_open = files != 0 and (far == 0 or far >= 2 * files) and anchors.closing[k] < anchors.spacing[k]
         if must_narrow or may_open:
@@ -203,7 +217,9 @@ def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float,
 @routine
 def _files(anchors: AnchorTable, tracks: Tracks, k: int, widths_ahead: float) -> int:
     """How many fit abreast from the tail to some way ahead; zero if the whole shape does."""
-    spacing, step, width = anchors.spacing[k], anchors.track_step[k], anchors.width[k]
+    spacing = anchors.spacing[k]
+    step = anchors.track_step[k]
+    width = anchors.width[k]
     ahead = min(anchors.along[k] + anchors.front[k] + widths_ahead * width + 2 * spacing, anchors.track_goal[k])
     last = clamp(int(ahead / step), 0, anchors.track_points[k] - 1)
     room = width

@@ -30,7 +30,8 @@ class AssignmentSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        waiting, budget = sorted(agenda_of(store).to_deal), _PAIRS_A_STEP
+        waiting = sorted(agenda_of(store).to_deal)
+        budget = _PAIRS_A_STEP
         first = store.clock.steps * 7919 % max(len(waiting), 1)  # so that none waits for ever behind busier ones
         for index in waiting[first:] + waiting[:first]:
             if budget > 0 or not store.flocks.guided[index]:
@@ -41,7 +42,9 @@ class AssignmentSystem(System):
 
 
 def deal(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    index = flock.index
+    plan = plan_of(flock)
+    anchors = anchors_of(store)
     rows = marchers(store, flock)
     if not store.flocks.guided[index] or not len(rows):
         _disband(store, flock)
@@ -55,7 +58,8 @@ def deal(store: Store, flock: Flock) -> None:
     choice = plan.deal.after(plan.dealing_steps)
     anchors.dealing[index] = choice is None
     if choice is not None:
-        finished, plan.deal = plan.deal, None
+        finished = plan.deal
+        plan.deal = None
         _, present, listed = np.intersect1d(store.boids.id[rows], finished.ids, True, return_indices=True)
         if len(present):
             _seat(store, flock, rows[present], finished.slots, choice[listed], finished.mend)
@@ -64,7 +68,8 @@ def deal(store: Store, flock: Flock) -> None:
 
 
 def _disband(store: Store, flock: Flock) -> None:
-    index, rows = flock.index, store.roster.members(flock.index)
+    index = flock.index
+    rows = store.roster.members(flock.index)
     hide_slots(store, rows)
     agenda_of(store).drop_track(flock.index)
     agenda_of(store).to_deal.discard(index)
@@ -75,11 +80,15 @@ def _disband(store: Store, flock: Flock) -> None:
     anchors_of(store).clear(index)
     anchors_of(store).center[index], anchors_of(store).turn[index] = kept
     anchors_of(store).stage[index] = Stage.FREE if flock.formation is None else Stage.HOLDING
-    plan_of(flock).anchored, plan_of(flock).deal = False, None
+    plan_of(flock).anchored = False
+    plan_of(flock).deal = None
 
 
 def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
-    index, plan, anchors, table = flock.index, plan_of(flock), anchors_of(store), store.table(SlotTable)
+    index = flock.index
+    plan = plan_of(flock)
+    anchors = anchors_of(store)
+    table = store.table(SlotTable)
     _measure_members(store, flock, rows)
     if not plan.anchored:
         _drop_anchor(store, flock, rows)
@@ -93,10 +102,14 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
         shape = Square(columns=int(anchors.files[index]), spacing=float(anchors.spacing[index]))
     on_track = plan.track is not None
     slots, has_room = fitted_slots(store, shape, len(rows), radius, anchors.heading[index], bounded=not on_track)
-    plan.no_room, plan.bent = not has_room, False
+    plan.no_room = not has_room
+    plan.bent = False
 
-    mend, plan.reshaped, plan.unsettled = not plan.reshaped, False, False
-    wishes, placed = _places_now(store, flock, rows), table.placed[rows]
+    mend = not plan.reshaped
+    plan.reshaped = False
+    plan.unsettled = False
+    wishes = _places_now(store, flock, rows)
+    placed = table.placed[rows]
     if on_track:
         wishes[:, 0] -= 0.3 * np.abs(wishes[:, 1])  # when a rank becomes a file, its middle goes first
     if placed.any():
@@ -115,7 +128,8 @@ def _begin(store: Store, flock: Flock, rows: Array) -> Deal:
 
 def _places_now(store: Store, flock: Flock, rows: Array) -> Array:
     """Where members are, in the formation's own coordinates."""
-    local, slots = to_local(store, flock.index, store.boids.position[rows]), store.table(SlotTable)
+    local = to_local(store, flock.index, store.boids.position[rows])
+    slots = store.table(SlotTable)
     if plan_of(flock).track is None:
         return local
     lag = slots.lag[rows] * anchors_of(store).longest[flock.index]
@@ -126,7 +140,9 @@ def _places_now(store: Store, flock: Flock, rows: Array) -> Array:
 
 
 def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
-    index, anchors, boids = flock.index, anchors_of(store), store.boids
+    index = flock.index
+    anchors = anchors_of(store)
+    boids = store.boids
     pace_setter = np.min if flock.keep_shape else np.max
     anchors.max_speed[index] = pace_setter(boids.max_speed[rows])
     anchors.max_accel[index] = pace_setter(boids.max_accel[rows])
@@ -138,7 +154,9 @@ def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
 
 def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     """Start among the members, facing where they are sent, or else the way that most of them face."""
-    index, anchors, positions = flock.index, anchors_of(store), store.boids.position[rows]
+    index = flock.index
+    anchors = anchors_of(store)
+    positions = store.boids.position[rows]
     center = store.space.middle(positions)
     if ground := ground_of(store):
         nearest = positions[norms(store.space.shortest(positions - center)).argmin()]
@@ -151,27 +169,33 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
             heading = bearing_of(way)
         elif leg.facing is not None:
             heading = leg.facing
-    anchors.center[index], anchors.velocity[index] = center, 0
+    anchors.center[index] = center
+    anchors.velocity[index] = 0
     anchors.heading[index] = anchors.aim[index] = heading
     anchors.stage[index] = Stage.FORMING
     plan_of(flock).anchored = plan_of(flock).reshaped = True
 
 
 def _stand_on_line(store: Store, flock: Flock, rows: Array, line: Along) -> None:
-    index, anchors = flock.index, anchors_of(store)
+    index = flock.index
+    anchors = anchors_of(store)
     agenda_of(store).drop_track(flock.index)
     spaced = replace(line, spacing=line.spacing or SPACING_PER_RADIUS * anchors.radius[index])
     anchors.center[index] = spaced.places(len(rows)).mean(axis=0)
     anchors.heading[index] = anchors.aim[index] = line.heading
     anchors.velocity[index] = anchors.spin[index] = anchors.files[index] = 0
     slots = store.table(SlotTable)
-    slots.offset[rows], slots.lag[rows] = to_local(store, index, store.boids.position[rows]), 0
+    slots.offset[rows] = to_local(store, index, store.boids.position[rows])
+    slots.lag[rows] = 0
 
 
 def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, mend: bool) -> None:
     """Give out the slots, and start everyone towards them so as to arrive together."""
-    index, anchors, table = flock.index, anchors_of(store), store.table(SlotTable)
-    offsets, placed = slots.offsets[choice], table.placed[rows]
+    index = flock.index
+    anchors = anchors_of(store)
+    table = store.table(SlotTable)
+    offsets = slots.offsets[choice]
+    placed = table.placed[rows]
     here = _shift_frame(store, flock, rows, offsets, mend)
     _measure_slots(store, flock, slots)
     alone = store.boids.role[rows] == Role.TARGET
@@ -185,7 +209,8 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
             offsets = move_blocked_slots(store, flock, offsets)
             if plan_of(flock).bent and len(rows) <= MOST_EXACT and not anchors.ranked[index]:
                 again = match_exactly(here, offsets)
-                offsets, choice = offsets[again], choice[again]
+                offsets = offsets[again]
+                choice = choice[again]
         table.position[rows] = places = to_world(store, index, offsets)
         anchors.low[index], anchors.high[index] = bounds(places - anchors.center[index])
         if ground := ground_of(store):
@@ -194,12 +219,17 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     lag = np.where(alone[:, None], 0.0, here - offsets)
     longest = float(norms(lag).max())
     anchors.closing[index] = anchors.longest[index] = longest
-    table.lag[rows], table.straggling[rows], table.behind[rows] = lag / (longest or 1.0), alone, 0
-    table.placed[rows], table.index[rows] = True, choice
-    table.offset[rows], table.facing[rows] = offsets, slots.facings[choice]
+    table.lag[rows] = lag / (longest or 1.0)
+    table.straggling[rows] = alone
+    table.behind[rows] = 0
+    table.placed[rows] = True
+    table.index[rows] = choice
+    table.offset[rows] = offsets
+    table.facing[rows] = slots.facings[choice]
     goals = store.table(GoalTable)
     goals.resting[rows] &= ~goals.waiting[rows]
-    goals.stalled[rows], goals.waiting[rows] = 0, False
+    goals.stalled[rows] = 0
+    goals.waiting[rows] = False
     if flock.formation is None:
         hide_slots(store, rows)
     else:
@@ -211,7 +241,9 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
 
 def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: bool) -> Array:
     """Move the anchor so that the new slots disturb the fewest. Returns the members' places in the new frame."""
-    index, anchors, table = flock.index, anchors_of(store), store.table(SlotTable)
+    index = flock.index
+    anchors = anchors_of(store)
+    table = store.table(SlotTable)
     placed = table.placed[rows]
     if plan_of(flock).track is not None:  # the front stays, unless that would put the tail before the track's start
         here = _places_now(store, flock, rows)
@@ -232,12 +264,17 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
 
 
 def _measure_slots(store: Store, flock: Flock, slots: Slots) -> None:
-    index, anchors, offsets = flock.index, anchors_of(store), slots.offsets
-    anchors.spacing[index], anchors.first[index] = slots.spacing, offsets[0]
+    index = flock.index
+    anchors = anchors_of(store)
+    offsets = slots.offsets
+    anchors.spacing[index] = slots.spacing
+    anchors.first[index] = offsets[0]
     anchors.reach[index] = reach = norms(offsets[:, :2]).max()
-    anchors.front[index], anchors.back[index] = offsets[:, 0].max(), offsets[:, 0].min()
+    anchors.front[index] = offsets[:, 0].max()
+    anchors.back[index] = offsets[:, 0].min()
     anchors.half_width[index] = np.abs(offsets[:, 1]).max()
     if not anchors.files[index]:
-        anchors.width[index], anchors.full_reach[index] = np.ptp(offsets[:, 1]), reach
+        anchors.width[index] = np.ptp(offsets[:, 1])
+        anchors.full_reach[index] = reach
     space = store.space
     anchors.cramped[index] = space.contains and 2 * (reach + anchors.radius[index]) > min(space.size[:2])

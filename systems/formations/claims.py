@@ -51,11 +51,15 @@ def _takes_room(store: Store) -> Array:
 
 
 def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
-    index, anchors, space = flock.index, anchors_of(store), store.space
+    index = flock.index
+    anchors = anchors_of(store)
+    space = store.space
     points, largest = _taken_near(store, index, left)
     if not len(points):
         return
-    taken, spacing, clash = space.tree(points), anchors.spacing[index], _CLASH * (anchors.radius[index] + largest)
+    taken = space.tree(points)
+    spacing = anchors.spacing[index]
+    clash = _CLASH * (anchors.radius[index] + largest)
 
     def is_clear(back: float, gap: float = max(clash, spacing)) -> bool:  # a spacing, or its ranks might fit between
         slots = _stand(store, flock, back).positions
@@ -71,14 +75,16 @@ def _stop_short_of_others(store: Store, flock: Flock, left: float) -> None:
                 too_near, back = (too_near, middle) if is_clear(middle) else (middle, back)
             stand = _stand(store, flock, back)
             anchors.goal[index] = anchors.track_end[index] = space.wrapped(stand.center)
-            anchors.has_facing[index], anchors.facing[index] = not anchors.crowd[index], stand.heading
+            anchors.has_facing[index] = not anchors.crowd[index]
+            anchors.facing[index] = stand.heading
             anchors.track_goal[index] -= back
             return
 
 
 def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
     """The slots that others hold or have claimed along the rest of its way, and the largest radius among them."""
-    anchors, slots = anchors_of(store), store.table(SlotTable)
+    anchors = anchors_of(store)
+    slots = store.table(SlotTable)
     standing = ~anchors.ordered | anchors.at_rest_here
     ends = np.where(anchors.track_points[:, None], anchors.track_end, anchors.goal)
     ends[standing] = anchors.center[standing]
@@ -95,8 +101,11 @@ def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
 
 def _stand(store: Store, flock: Flock, back: float = 0.0) -> Stand:
     """Where it will stand, if it stops this far short of its goal."""
-    index, anchors, track = flock.index, anchors_of(store), plan_of(flock).track
-    radius, heading = float(anchors.radius[index]), float(anchors.aim[index])
+    index = flock.index
+    anchors = anchors_of(store)
+    track = plan_of(flock).track
+    radius = float(anchors.radius[index])
+    heading = float(anchors.aim[index])
     if track is None:
         way = store.space.shortest(anchors.goal[index] - anchors.center[index])
         center = anchors.center[index] + way * (1 - back / (norms(way) or 1.0))

@@ -57,7 +57,8 @@ def shape_of(flock: Flock, radius: float) -> Shape:
 def hold_places(store: Store, flock: Flock, rows: Array, local: Array) -> None:
     """After the frame has jumped: let members stand where they are in the new one, until slots are dealt."""
     slots = store.table(SlotTable)
-    slots.offset[rows], slots.lag[rows] = local, 0
+    slots.offset[rows] = local
+    slots.lag[rows] = 0
     anchors_of(store).closing[flock.index] = 0
     plan_of(flock).reshaped = True
     agenda_of(store).to_deal.add(flock.index)
@@ -70,7 +71,8 @@ def fitted_slots(
 
     Shapes that can add ranks do so until they fit. Any other is squeezed, so that its slots stay distinct.
     """
-    space, room = store.space, math.inf
+    space = store.space
+    room = math.inf
     slots = lay_out(shape, count, radius, store.dims)
     span = np.array(space.size[:2]) - (2 * radius if space.contains else slots.spacing)
     bounded &= space.contains or space.wraps

@@ -20,8 +20,10 @@ from .tables import anchors_of
 
 def move_blocked_slots(store: Store, flock: Flock, offsets: Array) -> Array:
     """The offsets, with any that cannot be stood on moved."""
-    index, ground = flock.index, ground_of(store)
-    radius, points = float(anchors_of(store).radius[index]), to_world(store, index, offsets)
+    index = flock.index
+    ground = ground_of(store)
+    radius = float(anchors_of(store).radius[index])
+    points = to_world(store, index, offsets)
     moved = _off_fixed_boids(store, points, radius) if store.census.fixed else points
     if ground and store.dims == 2:
         center = anchors_of(store).center[index]
@@ -47,7 +49,8 @@ def _off_fixed_boids(store: Store, points: Array, radius: float) -> Array:
     space = store.space
     distances, nearest = map(np.ravel, space.tree(boids.position[rows]).nearest(space.wrapped(points)))
     others = rows[nearest]
-    offsets, needed = space.shortest(points - boids.position[others]), 1.2 * (radius + boids.radius[others])
+    offsets = space.shortest(points - boids.position[others])
+    needed = 1.2 * (radius + boids.radius[others])
     offsets[distances < 1e-6 * radius, :2] = 1e-6 * radius
     ways = offsets / norms(offsets)[:, None]
     return np.asarray(points + ways * np.maximum(needed - distances, 0)[:, None])
@@ -57,8 +60,11 @@ def _onto_free_ground(
     store: Store, flock: Flock, ground: Ground, lattice: Lattice, points: Array, fits: Array
 ) -> Array:
     """Keep the slots that are a short walk from the center. Put the rest on the nearest untaken ground."""
-    anchors, index, space = anchors_of(store), flock.index, store.space
-    center, spacing = anchors.center[index], anchors.spacing[index]
+    anchors = anchors_of(store)
+    index = flock.index
+    space = store.space
+    center = anchors.center[index]
+    spacing = anchors.spacing[index]
     if not ground.has_room(center[None], lattice.radius, ground.mapped)[0]:  # gather round the nearest member
         members = store.boids.position[store.roster.members(index)]
         center = members[norms(space.shortest(members - center)).argmin()]
@@ -67,11 +73,13 @@ def _onto_free_ground(
         plan_of(flock).no_room = True
         return points
     costs = lattice.distances(source, limit=4 * anchors.reach[index] + 8 * spacing)
-    nodes, straight = lattice.attach(points), norms(space.shortest(points - center))
+    nodes = lattice.attach(points)
+    straight = norms(space.shortest(points - center))
     walkable = (nodes >= 0) & (costs[nodes] < 1.5 * straight + 2 * spacing + 2 * lattice.cell)
     kept = fits & (walkable | ground.sees(points, center[None], lattice.radius))
     placed = np.vstack([points[kept], np.empty(((~kept).sum(), 2))])
-    count, apart = int(kept.sum()), float(np.clip(0.9 * spacing, 2.5 * lattice.radius, 3.6 * lattice.radius))
+    count = int(kept.sum())
+    apart = float(np.clip(0.9 * spacing, 2.5 * lattice.radius, 3.6 * lattice.radius))
     for _ in range(2):  # near by first; a narrow passage may need the whole map
         reachable = np.flatnonzero(np.isfinite(costs) & (lattice.nodes.room > 0.02 * lattice.radius))
         candidates = lattice.nodes.point[reachable[np.argsort(costs[reachable], kind="stable")]]
@@ -80,7 +88,8 @@ def _onto_free_ground(
             break
         costs = lattice.distances(source)
     plan_of(flock).no_room |= count < len(points)
-    result, homeless = points.copy(), np.flatnonzero(~kept)[: count - kept.sum()]
+    result = points.copy()
+    homeless = np.flatnonzero(~kept)[: count - kept.sum()]
     result[homeless] = placed[kept.sum() : count]
     return result
 
@@ -94,7 +103,8 @@ def _spread_out(nodes: Nodes, candidates: Vectors, apart: float, placed: Vectors
             break
         for turn in range(count + 1):
             if turn == count:
-                placed[count], count = candidates[candidate], count + 1
+                placed[count] = candidates[candidate]
+                count += 1
                 break
             offset = shortest(nodes.solids.space, placed[(blocker + turn) % count] - candidates[candidate])
             if dot(offset, offset) < apart * apart:

@@ -45,7 +45,8 @@ def match(members: Array, slots: Array) -> Work:
     if len(members) <= MOST_EXACT:
         return match_exactly(members, slots)
     yield
-    members, slots = _normalized(members), _normalized(slots)
+    members = _normalized(members)
+    slots = _normalized(slots)
     member_order = _cluster_order(members)
     yield
     slot_order = _cluster_order(slots)
@@ -70,7 +71,8 @@ def _normalized(points: Array) -> Array:
 
 def _cluster_order(points: Array) -> Array:
     """An order in which every aligned run of 2, 4, 8 ... points is a compact cluster."""
-    order, size = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
+    order = np.arange(len(points))
+    size = 1 << (len(points) - 1).bit_length()
     while size > 4:
         arranged = points.take(order, axis=0)
         starts = np.arange(0, len(points), size)
@@ -79,7 +81,8 @@ def _cluster_order(points: Array) -> Array:
         extent = np.maximum.reduceat(arranged, starts) - low
         axis = extent.argmax(axis=1)[block]
         along = (arranged[np.arange(len(points)), axis] - low[block, axis]) / (extent[block, axis] + 1e-12)
-        order, size = order[np.argsort(block + along / 2, kind="stable")], size // 2
+        order = order[np.argsort(block + along / 2, kind="stable")]
+        size = size // 2
     return order
 
 
@@ -92,23 +95,30 @@ def _auction(
     bidders: Array, lots: Array, above: tuple[Array, Array, Array, Array] | None, allowance: int
 ) -> Generator[None, None, tuple[Array, Array]]:
     """A bidder values a lot at their dot product, less its price. Returns each one's lot, and the prices."""
-    count, parent = len(lots), np.arange(len(lots)) // 4
+    count = len(lots)
+    parent = np.arange(len(lots)) // 4
     if above is None:
-        choice, prices, width = np.arange(count), (lots**2).sum(axis=1) / 2, count
+        choice = np.arange(count)
+        prices = (lots**2).sum(axis=1) / 2
+        width = count
     else:
         clusters, cluster_lots, cluster_choice, cluster_prices = above
         winner = clusters[np.argsort(cluster_choice)][parent]
         prices = cluster_prices[parent] + (winner * (lots - cluster_lots[parent])).sum(axis=1)
-        choice, width = np.minimum(cluster_choice[parent] * 4, count - 1), _CHOICES
+        choice = np.minimum(cluster_choice[parent] * 4, count - 1)
+        width = _CHOICES
     big = count * _BIDS_A_STEP * 2 > allowance
-    tree, pieces = Tree(lots), []
+    tree = Tree(lots)
+    pieces = []
     for piece in np.array_split(lots, 3 if big else 1):
         pieces.append(tree.nearest(piece, width)[1].ravel())
         if count > MOST_EXACT:
             yield
     nearby = np.concatenate(pieces)
     for increment in _INCREMENTS:
-        owner, waiting, left = np.full(count, -1), np.arange(count), count
+        owner = np.full(count, -1)
+        waiting = np.arange(count)
+        left = count
         for _ in range(-(-_BIDS_A_ROUND * count // allowance)):
             left = _bid(bidders, lots, nearby, prices, choice, owner, waiting, left, increment * 6 / count, allowance)
             if big:
@@ -136,18 +146,23 @@ def _bid(
     width = len(nearby) // len(lots)
     while left and allowance > 0:
         bidder = waiting[left - 1]
-        center, best_lot = -1, choice[bidder]
+        center = -1
+        best_lot = choice[bidder]
         best = second = -np.inf
         while best_lot != center:  # climb from its last choice to the best lot around
-            center, allowance = best_lot, allowance - 1
-            best, second = dot(bidders[bidder], lots[center]) - prices[center], -np.inf
+            center = best_lot
+            allowance = allowance - 1
+            best = dot(bidders[bidder], lots[center]) - prices[center]
+            second = -np.inf
             for place in range(center * width, (center + 1) * width):
                 lot = nearby[place]
                 value = -np.inf if lot == center else dot(bidders[bidder], lots[lot]) - prices[lot]
                 best_lot = lot if value > best + 1e-14 else best_lot
                 best, second = max(best, value), max(second, min(best, value))
         prices[center] += best - second + increment
-        waiting[left - 1], owner[center], choice[bidder] = owner[center], bidder, center
+        waiting[left - 1] = owner[center]
+        owner[center] = bidder
+        choice[bidder] = center
         left -= waiting[left - 1] < 0
     return left
 
@@ -166,7 +181,8 @@ def repair(before: Array, slots: Array, spacing: float) -> Array | None:
 
     _, stayers, kept = np.intersect1d(spots(before), spots(slots), return_indices=True)
     nearest = np.full(len(before), -1)
-    nearest[stayers], movers = kept, np.delete(np.arange(len(before)), stayers)
+    nearest[stayers] = kept
+    movers = np.delete(np.arange(len(before)), stayers)
     if len(movers) > 2 * MOST_EXACT:
         return None
     if len(movers):
@@ -176,7 +192,8 @@ def repair(before: Array, slots: Array, spacing: float) -> Array | None:
     if len(far) > 40:
         return None
     for mover in far:
-        way, offsets = slots[nearest[mover]] - before[mover], before - before[mover]
+        way = slots[nearest[mover]] - before[mover]
+        offsets = before - before[mover]
         aside = offsets - np.clip(dots(offsets, way) / (dots(way, way) + 1e-30), 0, 1)[:, None] * way
         chain = np.flatnonzero(dots(aside, aside) < spacing * spacing)
         if len(chain) > 4 * MOST_EXACT:

@@ -28,7 +28,8 @@ def on_track(anchors: AnchorTable, tracks: Tracks, k: int, along: float, local: 
     """Where a place in the formation falls when its x bends along the track, and the way forward there."""
     steps = clamp((along + local[0]) / anchors.track_step[k], 0.0, anchors.track_points[k] - 1.0)
     before = min(int(steps), anchors.track_points[k] - 2)
-    a, part = anchors.track_start[k] + before, steps - before
+    a = anchors.track_start[k] + before
+    part = steps - before
     point = tracks.point[a] + (tracks.point[a + 1] - tracks.point[a]) * part
     forward = unit(tracks.forward[a] + (tracks.forward[a + 1] - tracks.forward[a]) * part)
     left = tracks.left[a] + (tracks.left[a + 1] - tracks.left[a]) * part

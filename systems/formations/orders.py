@@ -25,10 +25,12 @@ class OrderSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        roster, anchors = store.roster, anchors_of(store)
+        roster = store.roster
+        anchors = anchors_of(store)
         if store.census.slots:
             for index in np.flatnonzero(anchors.request).tolist():
-                request, anchors.request[index] = Request(anchors.request[index]), Request.NONE
+                request = Request(anchors.request[index])
+                anchors.request[index] = Request.NONE
                 if index not in agenda_of(store).to_start or request == Request.RESIZE:
                     _ANSWERS[request](store, roster.by_index[index])
         for index in sorted(agenda_of(store).following):
@@ -44,7 +46,9 @@ class OrderSystem(System):
 
 
 def _start_leg(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    index = flock.index
+    plan = plan_of(flock)
+    anchors = anchors_of(store)
     agenda_of(store).following.discard(index)
     if not plan.anchored:
         return
@@ -53,7 +57,9 @@ def _start_leg(store: Store, flock: Flock) -> None:
     if plan.bent:
         plan.reshaped = True
         agenda_of(store).to_deal.add(index)
-    plan.no_way, plan.retries, anchors.still[index] = False, 0, False
+    plan.no_way = False
+    plan.retries = 0
+    anchors.still[index] = False
     anchors.ordered[index] = bool(plan.legs)
     anchors.at_rest_here[index] = anchors.waiting[index] = anchors.claimed[index] = False
     if plan.legs:
@@ -65,12 +71,15 @@ def _start_leg(store: Store, flock: Flock) -> None:
         else:
             anchors.goal[index] = leg.goal
         anchors.final[index] = len(plan.legs) == 1 and not plan.loops
-        anchors.has_facing[index], anchors.facing[index] = leg.facing is not None, leg.facing or 0.0
-        anchors.pace[index], anchors.stop_within[index] = leg.speed or 0.0, leg.stop_within
+        anchors.has_facing[index] = leg.facing is not None
+        anchors.facing[index] = leg.facing or 0.0
+        anchors.pace[index] = leg.speed or 0.0
+        anchors.stop_within[index] = leg.stop_within
         if anchors.stage[index] not in (Stage.FORMING, Stage.MARCHING):
             anchors.stage[index] = Stage.WHEELING
     else:
-        anchors.aim[index], anchors.rolling[index] = anchors.heading[index], False
+        anchors.aim[index] = anchors.heading[index]
+        anchors.rolling[index] = False
     if plan.legs and not way_is_clear(store, flock):
         anchors.waiting[index] = True
         if index not in agenda_of(store).to_route:
@@ -85,10 +94,13 @@ def _start_leg(store: Store, flock: Flock) -> None:
 
 def way_is_clear(store: Store, flock: Flock) -> bool:
     """Whether every slot can go straight to its place at the goal."""
-    ground, index, anchors = ground_of(store), flock.index, anchors_of(store)
+    ground = ground_of(store)
+    index = flock.index
+    anchors = anchors_of(store)
     if ground is None or store.dims == 3:
         return True
-    center, radius = anchors.center[index], anchors.radius[index]
+    center = anchors.center[index]
+    radius = anchors.radius[index]
     way = store.space.shortest(anchors.goal[index] - center)
     distance = norms(way)
     way *= max(1 - anchors.stop_within[index] / (distance or 1.0), 0)
@@ -106,7 +118,8 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
 
 def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: float) -> None:
     """Go back to a straight frame. The members keep their places until slots are dealt again."""
-    index, anchors = flock.index, anchors_of(store)
+    index = flock.index
+    anchors = anchors_of(store)
     agenda_of(store).drop_track(flock.index)
     anchors.center[index] = center
     if anchors.turn[index] == Turn.FIXED:
@@ -117,7 +130,9 @@ def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: floa
 
 
 def _follow(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    index = flock.index
+    plan = plan_of(flock)
+    anchors = anchors_of(store)
     if index in agenda_of(store).to_start or not isinstance(entity := plan.legs[0].goal, int):
         return
     found = store.locate(entity)
@@ -140,13 +155,15 @@ def next_leg(store: Store, flock: Flock) -> None:
     plan = plan_of(flock)
     store.events.post("flock_waypoint", flock)
     plan.legs = plan.legs[1:] + plan.legs[: plan.loops]
-    anchors_of(store).rolling[flock.index], plan.planned_at = True, -_BETWEEN_ROUTES
+    anchors_of(store).rolling[flock.index] = True
+    plan.planned_at = -_BETWEEN_ROUTES
     agenda_of(store).to_start.add(flock.index)
 
 
 def _reform(store: Store, flock: Flock) -> None:
     """Face another way at once, with everyone taking the nearest slot of the turned shape."""
-    index, anchors = flock.index, anchors_of(store)
+    index = flock.index
+    anchors = anchors_of(store)
     about = anchors.turn[index] == Turn.AUTO and not anchors.cramped[index]
     anchors.heading[index] = anchors.heading[index] + math.pi if about else anchors.aim[index]
     anchors.spin[index] = 0
@@ -164,7 +181,9 @@ def _resize(store: Store, flock: Flock) -> None:
 
 
 def _arrive_by_track(store: Store, flock: Flock) -> None:
-    index, anchors, plan = flock.index, anchors_of(store), plan_of(flock)
+    index = flock.index
+    anchors = anchors_of(store)
+    plan = plan_of(flock)
     if not anchors.final[index] and not plan.no_way:
         next_leg(store, flock)
         return

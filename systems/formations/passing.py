@@ -22,7 +22,8 @@ class PassingSystem(System):
     phase = Phase.PLAN
 
     def run(self, store: Store) -> None:
-        anchors, flocks = anchors_of(store), store.flocks
+        anchors = anchors_of(store)
+        flocks = store.flocks
         if not store.census.slots or len(anchors) < 2:
             return
         # A flock that is still gathering has no outline to pass.
@@ -42,7 +43,8 @@ class PassingSystem(System):
 @inline
 def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
     """How far a formation reaches from its center along a unit vector."""
-    ahead, aside = dot(way, anchors.forward[k]), dot(way, left_of(anchors.forward[k]))
+    ahead = dot(way, anchors.forward[k])
+    aside = dot(way, left_of(anchors.forward[k]))
     box = max(ahead * anchors.front[k], ahead * anchors.back[k]) + abs(aside) * anchors.half_width[k]
     return float(min(box, anchors.reach[k]) + 0.5 * anchors.spacing[k])
 
@@ -54,11 +56,14 @@ def _sidestep(
     near = new_walk(grid)
     space = grid.cells.space
     for k in flocks:
-        center, reach = anchors.center[k], anchors.reach[k] + anchors.spacing[k]
-        sidestep, yielding = filled(center, 0.0), 0.0
+        center = anchors.center[k]
+        reach = anchors.reach[k] + anchors.spacing[k]
+        sidestep = filled(center, 0.0)
+        yielding = 0.0
         to_goal = shortest(space, anchors.goal[k] - center)
         if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
-            pace, sight = PACE * anchors.max_speed[k], _SIGHT * reach + largest
+            pace = PACE * anchors.max_speed[k]
+            sight = _SIGHT * reach + largest
             for index in range(walk(grid, center, sight + reach + largest, near)):
                 other = grid.rows[near.places[index]]
                 if other == k:
@@ -69,11 +74,13 @@ def _sidestep(
                     PACE * anchors.max_speed[other]
                 )
                 closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
-                way, speed = unit(closing), length(closing)
+                way = unit(closing)
+                speed = length(closing)
                 if speed < 0.3 * pace:
                     continue
                 left = unit(left_of(way))
-                ahead, aside = dot(offset, way), dot(offset, left)
+                ahead = dot(offset, way)
+                aside = dot(offset, left)
                 front = _extent(anchors, k, way) + _extent(anchors, other, -way)
                 side = left if aside < -1e-3 * reach else -left  # head-on, both keep right
                 overlap = _extent(anchors, k, -side) + _extent(anchors, other, side) - abs(aside)
@@ -90,4 +97,5 @@ def _sidestep(
                     needed = overlap * (0.7 if under_way else 1.3) / max(time, anchors.spacing[k] / pace)
                     sidestep += side * min(needed, pace)
                     yielding = max(yielding, clamp(2 * needed / pace - 1, 0.0, 0.85))
-        anchors.sidestep[k], anchors.yielding[k] = sidestep, yielding
+        anchors.sidestep[k] = sidestep
+        anchors.yielding[k] = yielding

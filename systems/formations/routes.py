@@ -28,7 +28,8 @@ class RouteSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        ground, roster = ground_of(store), store.roster
+        ground = ground_of(store)
+        roster = store.roster
         if ground is None:
             agenda_of(store).to_start.update(agenda_of(store).to_route)
             agenda_of(store).to_route.clear()
@@ -58,8 +59,11 @@ def _single_boids_turn(store: Store) -> bool:
 
 def _check_way(store: Store, ground: Ground, flock: Flock) -> None:
     """The obstacles have changed: find a new way if the flock's has closed, or new ground for its slots."""
-    index, anchors, slots = flock.index, anchors_of(store), store.table(SlotTable)
-    radius, placed = anchors.radius[index], store.roster.members(index)[slots.placed[store.roster.members(index)]]
+    index = flock.index
+    anchors = anchors_of(store)
+    slots = store.table(SlotTable)
+    radius = anchors.radius[index]
+    placed = store.roster.members(index)[slots.placed[store.roster.members(index)]]
     if (track := plan_of(flock).track) is not None:
         first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
         ahead = track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
@@ -74,7 +78,9 @@ def _check_way(store: Store, ground: Ground, flock: Flock) -> None:
 
 
 def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None:
-    index, anchors, space = flock.index, anchors_of(store), store.space
+    index = flock.index
+    anchors = anchors_of(store)
+    space = store.space
     rows = marchers(store, flock)
     anchors.waiting[index] = False
     scouts, nodes = _starting_points(store, ground, lattice, index, rows)
@@ -105,17 +111,22 @@ def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None
     if reached and anchors.stop_within[index]:
         goal_along = max(goal_along - anchors.stop_within[index], 0.0)
         end = points_along(track[:, :2], np.arange(len(track)), np.array([goal_along / step]))[0]
-    plan_of(flock).track, plan_of(flock).no_way, plan_of(flock).planned_at = track, not reached, store.clock.time
+    plan_of(flock).track = track
+    plan_of(flock).no_way = not reached
+    plan_of(flock).planned_at = store.clock.time
     agenda_of(store).joined_tracks = None
-    anchors.track_points[index], anchors.track_step[index] = len(track), step
-    anchors.track_goal[index], anchors.track_end[index] = goal_along, space.wrapped(end)
+    anchors.track_points[index] = len(track)
+    anchors.track_step[index] = step
+    anchors.track_goal[index] = goal_along
+    anchors.track_end[index] = space.wrapped(end)
     anchors.stage[index] = Stage.MARCHING
     _step_on_track(store, ground, flock, rows, track)
 
 
 def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:
     """The center, if most members can see it. Otherwise a sample of the members that are together. With their nodes."""
-    positions, center = store.boids.position[rows], anchors_of(store).center[index, None]
+    positions = store.boids.position[rows]
+    center = anchors_of(store).center[index, None]
     keeping_up = positions[~store.table(SlotTable).straggling[rows]]
     scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
     scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
@@ -129,13 +140,17 @@ def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int,
 
 def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
     """Find each member's place along the track, and the width that there is. Slots are dealt in the next step."""
-    index, anchors, space = flock.index, anchors_of(store), store.space
-    step, positions = anchors.track_step[index], store.boids.position[rows]
+    index = flock.index
+    anchors = anchors_of(store)
+    space = store.space
+    step = anchors.track_step[index]
+    positions = store.boids.position[rows]
     # Only the start of the track: a later stretch may pass close by, behind a wall.
     strung_out = len(rows) * anchors.spacing[index] if anchors.files[index] else 0.0
     start = track[: int((strung_out + 4 * anchors.full_reach[index]) / step) + 8, :2]
     nearest = space.tree(start).nearest(space.wrapped(positions))[1][:, 0]
-    offsets, forward = space.shortest(positions - track[nearest, :2]), track[nearest, 2:4]
+    offsets = space.shortest(positions - track[nearest, :2])
+    forward = track[nearest, 2:4]
     along = nearest * step + dots(offsets, forward)
     aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]
     slots = store.table(SlotTable)
@@ -143,7 +158,9 @@ def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, trac
     middle = float(np.median(along[~lost])) if not lost.all() else 0.0
     along[lost] = along[~lost].min(initial=middle)
     anchors.along[index] = middle
-    anchors.front[index], anchors.back[index] = along.max() - middle, along.min() - middle
+    anchors.front[index] = along.max() - middle
+    anchors.back[index] = along.min() - middle
     hold_places(store, flock, rows, np.column_stack([along - middle, aside]))
-    slots.straggling[rows], slots.placed[rows] = lost, True
+    slots.straggling[rows] = lost
+    slots.placed[rows] = True
     anchors.files[index] = files_that_fit(anchors, tracks_of(store), index)

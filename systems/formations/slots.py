@@ -55,10 +55,13 @@ def _place_slots(
         anchors.low[k] = anchors.high[k] = filled(space.size, 0.0)
         anchors.strain[k] = anchors.stretch[k] = 0.0
     for row in range(len(boids)):
-        k, offset, lag = boids.flock[row], slots.offset[row], slots.lag[row]
+        k = boids.flock[row]
+        offset = slots.offset[row]
+        lag = slots.lag[row]
         if not slots.placed[row]:
             if boids.role[row] == Role.SLOT:  # its slot is still being dealt: stop and wait
-                goals.point[row], goals.moving[row] = boids.position[row], True
+                goals.point[row] = boids.position[row]
+                goals.moving[row] = True
                 goals.carry[row] = goals.pull[row] = goals.facing[row] = filled(offset, 0.0)
             continue
         if anchors.track_points[k]:
@@ -80,14 +83,19 @@ def _place_slots(
         slots.position[row] = slot
         if boids.role[row] != Role.SLOT:
             continue
-        before, after = inside(space, before, 0.0), inside(space, after, 0.0)
+        before = inside(space, before, 0.0)
+        after = inside(space, after, 0.0)
         pull = shortest(space, before - boids.position[row])
-        gap, spacing = length(pull), anchors.spacing[k]
+        gap = length(pull)
+        spacing = anchors.spacing[k]
         step = shortest(space, after - before)
         moved = dot(step, step) > (1e-8 * spacing) ** 2  # rounding must not stir those at rest
         carry = step * (1 / dt if moved else 0.0)
-        goals.point[row], goals.pull[row], goals.remaining[row] = before, pull, gap
-        goals.carry[row], goals.moving[row] = carry, not anchors.still[k] or anchors.dealing[k]
+        goals.point[row] = before
+        goals.pull[row] = pull
+        goals.remaining[row] = gap
+        goals.carry[row] = carry
+        goals.moving[row] = not anchors.still[k] or anchors.dealing[k]
         goals.waiting[row] &= not goals.moving[row]
         if goals.waiting[row]:
             goals.pull[row] = filled(pull, 0.0)
@@ -109,7 +117,8 @@ def _facing(anchors: AnchorTable, k: int, forward: Vector, facing: float) -> Any
 def _mind_stragglers(slots: SlotTable, anchors: AnchorTable, row: int, k: int, gap: float, dt: float) -> None:
     """The flock slows for a member that falls behind, but only briefly."""
     if slots.straggling[row]:
-        slots.straggling[row], slots.behind[row] = gap > 0.25 * anchors.spacing[k], 0.0
+        slots.straggling[row] = gap > 0.25 * anchors.spacing[k]
+        slots.behind[row] = 0.0
     else:
         slots.behind[row] = slots.behind[row] + dt if gap > anchors.spacing[k] else 0.0
         if slots.behind[row] > _PATIENCE:

@@ -21,7 +21,8 @@ class StateSystem(System):
 
     def run(self, store: Store) -> None:
         if store.census.slots:
-            roster, found = store.roster, np.empty(len(anchors_of(store)), np.int64)
+            roster = store.roster
+            found = np.empty(len(anchors_of(store)), np.int64)
             for index in found[: _at_rest(anchors_of(store), store.flocks, found)].tolist():
                 if index not in agenda_of(store).to_deal and index not in agenda_of(store).to_start:
                     _finish(store, roster.by_index[index])
@@ -35,12 +36,15 @@ def _at_rest(anchors: AnchorTable, flocks: FlockTable, found: Ints) -> int:
         busy = stage == Stage.FORMING or stage == Stage.WHEELING or stage == Stage.MARCHING
         there = anchors.at_rest_here[k] or not anchors.ordered[k] if flocks.frozen[k] else anchors.still[k]
         if busy and there and not anchors.unsettled[k]:
-            found[count], count = k, count + 1
+            found[count] = k
+            count += 1
     return count
 
 
 def _finish(store: Store, flock: Flock) -> None:
-    index, plan, anchors = flock.index, plan_of(flock), anchors_of(store)
+    index = flock.index
+    plan = plan_of(flock)
+    anchors = anchors_of(store)
     if len(plan.legs) > 1 and not plan.no_way and not plan.reported:  # more was queued as it formed up
         next_leg(store, flock)
         return
@@ -50,14 +54,19 @@ def _finish(store: Store, flock: Flock) -> None:
         agenda_of(store).to_deal.add(index)
         return
     if plan.no_way or plan.no_room or 4 * anchors.cut_off[index] > store.flocks.count[index]:
-        anchors.stage[index], event = Stage.BLOCKED, "flock_blocked"
+        anchors.stage[index] = Stage.BLOCKED
+        event = "flock_blocked"
     elif plan.legs:
-        anchors.stage[index], event = Stage.ARRIVED, "flock_arrived"
+        anchors.stage[index] = Stage.ARRIVED
+        event = "flock_arrived"
     else:
-        anchors.stage[index], event = Stage.HOLDING, "flock_formed"
+        anchors.stage[index] = Stage.HOLDING
+        event = "flock_formed"
     if not plan.reported or plan.outcome != event:
         store.events.post(event, flock)
     elif event != "flock_blocked" and flock.formation is not None:
         store.events.post("flock_formed", flock)  # it has closed ranks; an order's end is told only once
-    plan.reported, plan.outcome, plan.retries = True, event, 0
+    plan.reported = True
+    plan.outcome = event
+    plan.retries = 0
     anchors.at_rest_here[index] = bool(plan.legs)

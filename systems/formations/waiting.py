@@ -26,7 +26,9 @@ class WaitingSystem(System):
         clock = store.clock
         if not store.census.slots or clock.steps % max(1, round(_BETWEEN_LOOKS / clock.dt)):
             return
-        boids, goals, largest = store.boids, store.table(GoalTable), store.census.largest_radius
+        boids = store.boids
+        goals = store.table(GoalTable)
+        largest = store.census.largest_radius
         held_up = goals.waiting | (goals.stalled > _PATIENCE_NEAR)
         if len(rows := np.flatnonzero(held_up & (boids.role == Role.SLOT))):
             grid = build_grid(store.space, boids.position, 2 * _TAKEN * largest, boids.solid)

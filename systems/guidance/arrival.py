@@ -23,7 +23,8 @@ class ArrivalSystem(System):
 
     def run(self, store: Store) -> None:
         if store.census.slots or store.census.targets:
-            boids, found = store.boids, np.empty(len(store.boids), np.int64)
+            boids = store.boids
+            found = np.empty(len(store.boids), np.int64)
             tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable)
             for row in found[: _arrive(boids, *tables, store.space, store.clock.dt, found)].tolist():
                 blocked = tables[1].announced[row] == Outcome.BLOCKED
@@ -54,8 +55,11 @@ def _arrive(
             continue
         _note_headway(boids, goals, row, dt)
         _stop_or_wake(boids, goals, targets, detours, space, row, dt)
-        has_target, hopeless = boids.role[row] == Role.TARGET, detours.status[row] == Detour.HOPELESS
-        resting, moving, chasing = goals.resting[row], goals.moving[row], has_target and targets.entity[row] != 0
+        has_target = boids.role[row] == Role.TARGET
+        hopeless = detours.status[row] == Detour.HOPELESS
+        resting = goals.resting[row]
+        moving = goals.moving[row]
+        chasing = has_target and targets.entity[row] != 0
         goals.at_home[row] = resting or (goals.at_home[row] and not moving and not chasing)
         goals.crowded[row] &= not resting and goals.stalled[row] > 0
         # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
@@ -66,7 +70,9 @@ def _arrive(
         outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
         got_away = chasing and goals.remaining[row] > 4 * boids.radius[row] and not resting
         if (resting or _is_there(boids, goals, row)) and targets.announced[row] != outcome:
-            arrivals[count], count, targets.announced[row] = row, count + 1, outcome
+            arrivals[count] = row
+            count += 1
+            targets.announced[row] = outcome
         elif got_away and targets.announced[row] == Outcome.ARRIVED:
             targets.announced[row] = Outcome.NONE
     return count
@@ -87,7 +93,8 @@ def _note_headway(boids: BoidTable, goals: GoalTable, row: int, dt: float) -> No
     gain = goals.closest[row] - goals.remaining[row]  # a large loss is a new goal, or a new waypoint
     headway = gain > 0.25 * boids.radius[row] or gain < -8 * boids.radius[row] or goals.closest[row] == 0
     if goals.moving[row] or goals.resting[row] or headway:
-        goals.closest[row], goals.stalled[row] = goals.remaining[row], 0.0
+        goals.closest[row] = goals.remaining[row]
+        goals.stalled[row] = 0.0
     else:
         goals.stalled[row] += dt / stall_time(boids, row)
 
@@ -96,7 +103,9 @@ def _note_headway(boids: BoidTable, goals: GoalTable, row: int, dt: float) -> No
 def _stop_or_wake(
     boids: BoidTable, goals: GoalTable, targets: TargetTable, detours: DetourTable, space: Space, row: int, dt: float
 ) -> None:
-    radius, there, status = boids.radius[row], _is_there(boids, goals, row), detours.status[row]
+    radius = boids.radius[row]
+    there = _is_there(boids, goals, row)
+    status = detours.status[row]
     if goals.moving[row]:
         goals.resting[row] = False
     elif goals.resting[row]:
@@ -105,7 +114,8 @@ def _stop_or_wake(
         goals.resting[row] = length(boids.velocity[row]) == 0 if there else not pushed
     elif goals.remaining[row] < 2 * radius or goals.crowded[row] or goals.waiting[row] or status == Detour.HOPELESS:
         # As near as it will get: among others at the same point, or up against something.
-        has_target, speed = boids.role[row] == Role.TARGET, length(boids.velocity[row])
+        has_target = boids.role[row] == Role.TARGET
+        speed = length(boids.velocity[row])
         crowded = has_target and goals.crowded[row] and goals.stalled[row] > _PACKED and status != Detour.LOST
         if crowded and status != Detour.NONE and detours.dead_end[row]:
             detours.status[row] = Detour.HOPELESS

@@ -41,18 +41,23 @@ class DetourSystem(System):
     def run(self, store: Store) -> None:
         if not (store.census.slots or store.census.targets) or store.dims == 3:
             return
-        ground, detours = ground_of(store), store.table(DetourTable)
+        ground = ground_of(store)
+        detours = store.table(DetourTable)
         if ground is None:
             if store.state(Waypoints).ahead or detours.status.any():
                 store.table(GoalTable).resting[detours.status != Detour.NONE] = False
                 detours.status[:] = Detour.NONE
                 store.state(Waypoints).ahead.clear()
             return
-        boids, goals, clock = store.boids, store.table(GoalTable), store.clock
+        boids = store.boids
+        goals = store.table(GoalTable)
+        clock = store.clock
         if clock.steps - ground.born <= _BETWEEN_RETRIES:  # a way may have opened
             stale = detours.asked < min(ground.born, clock.steps - _BETWEEN_RETRIES + 1)
             retry = (detours.status == Detour.HOPELESS) & stale
-            detours.status[retry], detours.asked[retry], goals.resting[retry] = Detour.LOST, clock.steps, False
+            detours.status[retry] = Detour.LOST
+            detours.asked[retry] = clock.steps
+            goals.resting[retry] = False
             detours.via[retry] = boids.position[retry]
         for row in np.flatnonzero(detours.status == Detour.PASSED).tolist():
             _take_waypoint(store, row)
@@ -64,25 +69,32 @@ class DetourSystem(System):
 
 
 def _take_waypoint(store: Store, row: int) -> None:
-    detours, boid = store.table(DetourTable), int(store.boids.id[row])
+    detours = store.table(DetourTable)
+    boid = int(store.boids.id[row])
     ahead = store.state(Waypoints).ahead.pop(boid, None)
     if ahead is None:
         detours.status[row] = Detour.NONE
         return
-    detours.via[row], detours.then[row] = ahead[0], ahead[min(1, len(ahead) - 1)]
-    detours.status[row], detours.last[row] = Detour.FOLLOWING, len(ahead) == 1
+    detours.via[row] = ahead[0]
+    detours.then[row] = ahead[min(1, len(ahead) - 1)]
+    detours.status[row] = Detour.FOLLOWING
+    detours.last[row] = len(ahead) == 1
     if len(ahead) > 1:
         store.state(Waypoints).ahead[boid] = ahead[1:]
 
 
 def _search(store: Store, ground: Ground, lost: Array) -> None:
     """Search from the goal of the boid that has waited longest, for it and for all that are going near there."""
-    boids, detours, goals = store.boids, store.table(DetourTable), store.table(GoalTable)
-    first, radius = lost[0], float(boids.radius[lost[0]])
+    boids = store.boids
+    detours = store.table(DetourTable)
+    goals = store.table(GoalTable)
+    first = lost[0]
+    radius = float(boids.radius[lost[0]])
     lattice = lattices_of(store).take_turn(ground, radius, int(detours.asked[first]), store.clock.steps)
     if lattice is None:
         return
-    goal, node = goals.point[first], int(lattice.attach(boids.position[lost[:1]])[0])
+    goal = goals.point[first]
+    node = int(lattice.attach(boids.position[lost[:1]])[0])
     if node < 0:
         detours.status[first] = Detour.HOPELESS
         return
@@ -101,7 +113,8 @@ def _search(store: Store, ground: Ground, lost: Array) -> None:
         if start >= 0 and np.isfinite(costs[start]):
             corners = smooth_path(lattice.nodes, boids.position[row], start, toward, end, 2 * radius)
             store.state(Waypoints).ahead[int(boids.id[row])] = corners[1:]
-            detours.dead_end[row], detours.goal[row] = not reached, goals.point[row]
+            detours.dead_end[row] = not reached
+            detours.goal[row] = goals.point[row]
             _take_waypoint(store, row)
     if len(store.state(Waypoints).ahead) > 2 * np.count_nonzero(detours.status) + 256:
         under_way = boids.id[detours.status != Detour.NONE].tolist()
@@ -136,7 +149,9 @@ def _look(
     row: int,
     at_via: bool,
 ) -> Detour:
-    here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
+    here = boids.position[row]
+    radius = float(boids.radius[row])
+    status = detours.status[row]
     stop_within = max(targets.stop_within[row], 3.5 * radius * (targets.entity[row] != 0))
     if _can_reach(solids, here, shortest(solids.space, goals.point[row] - here), radius, stop_within):
         return Detour.NONE
@@ -166,7 +181,9 @@ def _find_way(
 ) -> None:
     space = solids.space
     for row in rows:
-        here, radius, status = boids.position[row], float(boids.radius[row]), detours.status[row]
+        here = boids.position[row]
+        radius = float(boids.radius[row])
+        status = detours.status[row]
         if boids.role[row] < Role.SLOT or goals.remaining[row] < 0.1 * radius:
             detours.status[row] = Detour.NONE
             continue
@@ -177,7 +194,8 @@ def _find_way(
             detours.status[row] = _look(boids, goals, targets, detours, solids, row, at_via)
             if detours.status[row] == Detour.LOST and status != Detour.LOST:
                 detours.via[row] = detours.via[row] if status == Detour.FOLLOWING else here
-                detours.asked[row], goals.resting[row] = step, False
+                detours.asked[row] = step
+                goals.resting[row] = False
             elif detours.status[row] == Detour.NONE and status == Detour.HOPELESS:
                 goals.resting[row] = False
             status = detours.status[row]
@@ -192,6 +210,8 @@ def _find_way(
         straightness = max(dot(unit(to_via), unit(shortest(space, detours.then[row] - detours.via[row]))), 0.0)
         speed = boids.max_speed[row] * (0.0 if detours.last[row] or status == Detour.LOST else 0.3 + 0.7 * straightness)
         speed = min(speed + braking_speed(length(to_via), 0.5 * boids.max_accel[row], dt), boids.max_speed[row])
-        goals.carry[row], goals.resting[row], goals.at_home[row] = unit(to_via) * speed, False, False
+        goals.carry[row] = unit(to_via) * speed
+        goals.resting[row] = False
+        goals.at_home[row] = False
         goals.remaining[row] = length(to_via) + 2 * radius
         goals.stalled[row] *= status == Detour.FOLLOWING

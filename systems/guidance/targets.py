@@ -21,7 +21,8 @@ class TargetSystem(System):
     def run(self, store: Store) -> None:
         if not store.census.targets:
             return
-        boids, targets = store.boids, store.table(TargetTable)
+        boids = store.boids
+        targets = store.table(TargetTable)
         strangers = np.zeros(len(boids), bool)
         if _track_boids(boids, targets, store.rows.by_key, strangers):
             _track_others(store, targets, np.flatnonzero(strangers))
@@ -39,7 +40,8 @@ def _track_boids(boids: BoidTable, targets: TargetTable, row_of: Ints32, strange
             if prey < len(boids) and boids.entity[prey] == targets.entity[row]:
                 targets.point[row] = boids.position[prey]
             else:
-                strangers[row], count = True, count + 1
+                strangers[row] = True
+                count += 1
     return count
 
 
@@ -49,7 +51,8 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
     chased = zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True)
     for entity, chasers in sorted(chased, key=lambda pair: pair[1][0]):  # events must not follow entities' numbers
         if found := store.locate(entity):
-            targets.point[chasers], targets.key[chasers] = found[0], store.rows.key_of.get(entity, 0)
+            targets.point[chasers] = found[0]
+            targets.key[chasers] = store.rows.key_of.get(entity, 0)
             continue
         for chaser in store.boids.entity[chasers].tolist():
             target = esper_tables.component_of(chaser, Target)
@@ -66,16 +69,20 @@ def _head_for_targets(
     for row in rows:
         if boids.role[row] != Role.TARGET:
             continue
-        stop_within, point = targets.stop_within[row], inside(space, targets.point[row], 0.0)
+        stop_within = targets.stop_within[row]
+        point = inside(space, targets.point[row], 0.0)
         if targets.entity[row] and boids.solid[row]:
             prey = row_of[targets.key[row]]
             if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[prey]:
                 stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
         way = shortest(space, point - boids.position[row])
         remaining = max(length(way) - 0.999 * stop_within, 0.0)  # a little inside, so that "within" is true
-        speed, braking = float(boids.max_speed[row]), 0.5 * boids.max_accel[row]
+        speed = float(boids.max_speed[row])
+        braking = 0.5 * boids.max_accel[row]
         if remaining * braking < speed * (speed + braking * dt):
             speed = min(speed, braking_speed(remaining, braking, dt))
-        goals.point[row], goals.remaining[row], goals.moving[row] = point, remaining, False
+        goals.point[row] = point
+        goals.remaining[row] = remaining
+        goals.moving[row] = False
         goals.carry[row] = unit(way) * (0.0 if goals.resting[row] else speed)
         goals.pull[row] = goals.facing[row] = filled(way, 0.0)

@@ -70,10 +70,12 @@ class Anticipation(Behavior):
     wakes = True  # those at rest make way
 
     def steer(self, boids: Boids) -> Array | None:
-        store, columns = self.store, boids.columns
+        store = self.store
+        columns = boids.columns
         if not store.census.solid:
             return None
-        goals, plans = store.table(GoalTable), store.table(Intentions)
+        goals = store.table(GoalTable)
+        plans = store.table(Intentions)
         arguments = columns, goals, store.table(SteeringTable).total, plans, store.census.largest_radius, boids.dt
         boids.scratch.fill(0)
         _intend(*arguments, range(len(boids)))
@@ -88,12 +90,17 @@ def _intend(
     boids: BoidTable, goals: GoalTable, steering: Vectors32, plans: Intentions, largest: float, dt: float, rows: range
 ) -> None:
     for row in rows:
-        velocity, guided = boids.velocity[row], boids.role[row] >= Role.SLOT
+        velocity = boids.velocity[row]
+        guided = boids.role[row] >= Role.SLOT
         asked = either(guided, asked_velocity(boids, goals, steering, row), velocity)
         wanted = limit(asked, boids.max_speed[row])
-        plans.wanted[row], plans.expected[row], plans.surplus[row] = wanted, (wanted + velocity) * 0.5, asked - wanted
+        plans.wanted[row] = wanted
+        plans.expected[row] = (wanted + velocity) * 0.5
+        plans.surplus[row] = asked - wanted
     for row in rows:  # apart, as LLVM does not vectorize a loop over so many columns
-        radius, speed, guided = boids.radius[row], boids.max_speed[row], boids.role[row] >= Role.SLOT
+        radius = boids.radius[row]
+        speed = boids.max_speed[row]
+        guided = boids.role[row] >= Role.SLOT
         notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
         plans.sight[row] = sight = np.float32(max(radius + largest + 1.6 * speed * notice, 8 * radius))
         arriving = guided & ~goals.moving[row] & ~goals.resting[row]
@@ -107,7 +114,8 @@ def _dodge(
     boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, places: range
 ) -> None:
     """Each lane is one boid of a batch, as in the neighbor pass."""
-    found, start = new_candidates(grid), places.start
+    found = new_candidates(grid)
+    start = places.start
     while start < places.stop:
         batch = next_batch(grid, plans.sight, start, places.stop)
         count, stride = gather(grid, batch, 0, found)
@@ -128,7 +136,8 @@ def _dodge_batch(
     dt: float,
     out: Vectors32,
 ) -> None:
-    here, sight2 = batch.here, batch.reach2
+    here = batch.here
+    sight2 = batch.reach2
     origin = boids.position[grid.rows[batch.start]]
     wanted = target = dodge = filled(here, 0.0)
     radius = horizon = soonest = yields = team = number = effort = spread(0.0)
@@ -144,20 +153,26 @@ def _dodge_batch(
         number = put(number, lane, row)
     nearest2 = sight2
 
-    risks, risky = 0, on_stack(np.int32(0))
+    risks = 0
+    risky = on_stack(np.int32(0))
     for index in range(count):  # a quick look at everyone, for the same closest pass as below with no division
-        (other, offset), distance2 = candidate(grid, batch, found, index), found.distances2[index]
+        (other, offset) = candidate(grid, batch, found, index)
+        distance2 = found.distances2[index]
         nearest2 = lesser(nearest2, distance2 + (number == other) * sight2)  # so that none sees itself
-        closing, needed = wanted - plans.expected[other], (radius + boids.radius[other]) * _MARGIN
-        approach, spare = dot(offset, closing), distance2 - needed * needed
+        closing = wanted - plans.expected[other]
+        needed = (radius + boids.radius[other]) * _MARGIN
+        approach = dot(offset, closing)
+        spare = distance2 - needed * needed
         if anywhere(greater(spare, 0.0) < 2.0 * horizon * approach):  # never, within a formation on the march
             speed2 = dot(closing, closing)
             until = lesser(approach, horizon * speed2)
             at_risk = (approach > 0.0) & (spare * speed2 < until * (2.0 * approach - until)) & (distance2 < sight2)
-            risky[risks], risks = index, risks + anywhere(at_risk)
+            risky[risks] = index
+            risks = risks + anywhere(at_risk)
     for place in range(risks):
         other, offset = candidate(grid, batch, found, risky[place])
-        closing, touching = wanted - plans.expected[other], radius + boids.radius[other]
+        closing = wanted - plans.expected[other]
+        touching = radius + boids.radius[other]
         time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)  # when they come closest
         miss = offset - closing * time
         overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
@@ -168,7 +183,8 @@ def _dodge_batch(
         mine, both = _shares(yields, plans.yields[other], team == boids.team[other])
         speed = overlap * fading * _EAGERNESS * mine / (both * greater(time, soonest))
         miss = miss * root(dot(closing, closing)) + left_of(closing) * (touching * _KEEP_RIGHT)
-        dodge, effort = dodge - miss * (speed / root(dot(miss, miss) + 1e-30)), effort + speed
+        dodge = dodge - miss * (speed / root(dot(miss, miss) + 1e-30))
+        effort = effort + speed
 
     nearest = root(nearest2) * (stride == 1)
     for lane in range(batch.stop - batch.start):
@@ -193,7 +209,8 @@ def _with_right_of_way(
     boids: BoidTable, goals: GoalTable, plans: Intentions, row: int, dodge: Vector, effort: float
 ) -> Vector:
     """Hemmed in from both sides, or getting nowhere, a boid bears right. That turns a crush into a roundabout."""
-    wanted, speed = plans.wanted[row], boids.max_speed[row]
+    wanted = plans.wanted[row]
+    speed = boids.max_speed[row]
     angle = min(_SWIRL * (effort - length(dodge)) / speed, _MOST_SWIRL)
     if boids.role[row] >= Role.SLOT:
         waited = max(goals.stalled[row] - 0.2, 0.0) % 2.0  # it backs off, and then tries pushing again

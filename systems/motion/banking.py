@@ -28,8 +28,10 @@ class BankingSystem(System):
 @parallel(LIGHT)
 def _bank(boids: BoidTable, banks: BankTable, dt: float, rate: float, rows: range) -> None:
     for row in rows:
-        velocity, before = single(boids.velocity[row]), banks.velocity[row]
+        velocity = single(boids.velocity[row])
+        before = banks.velocity[row]
         sideways = dot(velocity - before, unit(left_of(velocity + before))) / (dt * _GRAVITY * boids.max_accel[row])
         wanted = sideways / (1 + 0.55 * abs(sideways))  # nearly its arctangent, and far cheaper
         angle = banks.angle[row] + (min(max(wanted, -1.3), 1.3) - banks.angle[row]) * rate
-        banks.angle[row], banks.velocity[row] = angle if abs(angle) > 1e-5 else 0.0, velocity
+        banks.angle[row] = angle if abs(angle) > 1e-5 else 0.0
+        banks.velocity[row] = velocity

@@ -19,7 +19,9 @@ class BlendSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        boids, census, steering = store.boids, store.census, store.table(SteeringTable).total
+        boids = store.boids
+        census = store.census
+        steering = store.table(SteeringTable).total
         if census.free:
             _accelerate(boids, steering, store.clock.dt, range(len(boids)))
         if census.slots or census.targets:
@@ -29,9 +31,11 @@ class BlendSystem(System):
 @parallel(LIGHT // 4)
 def _accelerate(boids: BoidTable, steering: Vectors32, dt: float, rows: range) -> None:
     for row in rows:
-        free, velocity = np.float32(boids.role[row] == Role.FREE), boids.velocity[row]
+        free = np.float32(boids.role[row] == Role.FREE)
+        velocity = boids.velocity[row]
         velocity += filled(velocity, dt) * limit(steering[row], free * boids.max_accel[row] * _JUST_UNDER)
-        speed2, most = dot(velocity, velocity), boids.max_speed[row]
+        speed2 = dot(velocity, velocity)
+        most = boids.max_speed[row]
         trim = most * _JUST_UNDER / math.sqrt(np.float32(speed2))  # faster in float32
         boids.velocity[row] = velocity * (trim if speed2 * free > np.float64(most) * most else np.float32(1))
 
@@ -45,7 +49,9 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
 @parallel(LIGHT // 4)
 def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, rows: range) -> None:
     for row in rows:
-        velocity, speed, most = boids.velocity[row], boids.max_speed[row], boids.max_accel[row] * dt
+        velocity = boids.velocity[row]
+        speed = boids.max_speed[row]
+        most = boids.max_accel[row] * dt
         wanted = limit(asked_velocity(boids, goals, steering, row), speed)
         change = wanted - velocity
         possible = limit(velocity + limit(change, most), speed)

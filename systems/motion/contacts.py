@@ -47,20 +47,25 @@ class ContactSystem(System):
     def run(self, store: Store) -> None:
         if not store.census.solid:
             return
-        boids, dt, largest = store.boids, store.clock.dt, store.census.largest_radius
+        boids = store.boids
+        dt = store.clock.dt
+        largest = store.census.largest_radius
         reach = 2 * float(boids.max_speed.max()) * dt + 2 * _SKIN * largest
-        close, seen = boids.solid, store.for_this_step.get(Intentions)
+        close = boids.solid
+        seen = store.for_this_step.get(Intentions)
         if seen is not None:
             close = close & (seen.nearest < boids.radius + (largest + reach))
         if np.count_nonzero(close) < 2:
             return
         grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
         places = range(len(grid.rows))
-        partners, counts = np.empty(len(places) * _MOST_PARTNERS, np.int32), np.empty(len(places), np.int32)
+        partners = np.empty(len(places) * _MOST_PARTNERS, np.int32)
+        counts = np.empty(len(places), np.int32)
         pairs = _find_partners(boids, grid, reach, largest, partners, counts, places)
         first, second = np.empty((2, pairs), np.int32)
         _list_pairs(boids, grid.rows, partners, counts, first, second)
-        normals, pushed = np.empty((pairs, store.dims)), np.zeros(len(boids), np.int32)
+        normals = np.empty((pairs, store.dims))
+        pushed = np.zeros(len(boids), np.int32)
         _resolve(boids, store.table(GoalTable), solids_of(store), first, second, grid.rows, dt, normals, pushed)
 
 
@@ -102,7 +107,9 @@ def _list_pairs(
     pair = 0
     for place in range(len(rows)):
         for partner in range(place * _MOST_PARTNERS, place * _MOST_PARTNERS + counts[place]):
-            first[pair], second[pair], pair = rows[place], partners[partner], pair + 1
+            first[pair] = rows[place]
+            second[pair] = partners[partner]
+            pair += 1
 
 
 @inline
@@ -156,7 +163,9 @@ def _resolve(
     pushed: Ints32,
 ) -> None:
     """`pushed` notes the last sweep that changed each boid, counting from 1."""
-    aims, limits, shares = np.empty(len(first)), np.empty(len(first)), np.empty((len(first), 2))
+    aims = np.empty(len(first))
+    limits = np.empty(len(first))
+    shares = np.empty((len(first), 2))
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
         offset = shortest(solids.space, boids.position[j] - boids.position[i])
@@ -167,27 +176,35 @@ def _resolve(
         parting = min(boids.max_speed[i], boids.max_speed[j])
         aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) * (1 / dt), -parting)
         limits[pair] = gap * (1 / dt) + 1e-6 * parting if gap > -skin else np.inf
-        give_i, give_j = _give(boids, goals, i, j, gap), _give(boids, goals, j, i, gap)
+        give_i = _give(boids, goals, i, j, gap)
+        give_j = _give(boids, goals, j, i, gap)
         per_give = 1 / (give_i + give_j + 1e-300)
-        shares[pair, 0], shares[pair, 1] = give_i * per_give, give_j * per_give
+        shares[pair, 0] = give_i * per_give
+        shares[pair, 1] = give_j * per_give
         if gap < 10 * skin and _same_target(boids, goals, i, j):
             goals.crowded[i] |= goals.resting[j]
             goals.crowded[j] |= goals.resting[i]
 
     bounded = len(solids.listed) > 0 or solids.space.contains
-    changed, count = np.empty(len(rows) + 1, np.int32), len(rows) if bounded else 0  # the boids to bring within limits
+    changed = np.empty(len(rows) + 1, np.int32)  # the boids to bring within limits
+    count = len(rows) if bounded else 0
     for place in range(count):
-        changed[place], pushed[rows[place]] = rows[place], 1
+        changed[place] = rows[place]
+        pushed[rows[place]] = 1
     for sweep in range(_SWEEPS):
         for pair in range(len(first)):
-            i, j, normal = first[pair], second[pair], normals[pair]
+            i = first[pair]
+            j = second[pair]
+            normal = normals[pair]
             if max(pushed[i], pushed[j]) >= sweep:  # otherwise nothing about it has changed
                 excess = _approach(boids, i, normal) - _approach(boids, j, normal) - aims[pair]
                 if excess * dt > 0.05 * _SKIN * boids.radius[i]:
                     boids.velocity[i] -= normal * (excess * shares[pair, 0])
                     boids.velocity[j] += normal * (excess * shares[pair, 1])
                     for row in (i, j):
-                        changed[count], count, pushed[row] = row, count + (pushed[row] <= sweep), sweep + 1
+                        changed[count] = row
+                        count = count + (pushed[row] <= sweep)
+                        pushed[row] = sweep + 1
         if not count:
             break
         for place in range(count):
@@ -204,12 +221,15 @@ def _resolve(
 @inline
 def _hold_back(boids: BoidTable, first: Ints32, second: Ints32, normals: Vectors, limits: Array) -> None:
     """Slow whoever would still overlap. Speeds only fall, which keeps clear of walls, and at last are cut to zero."""
-    rounds, slowed = 0, True
+    rounds = 0
+    slowed = True
     while slowed:
-        rounds, slowed = rounds + 1, False
+        rounds += 1
+        slowed = False
         for pair in range(len(first)):
             i, j = first[pair], second[pair]
-            by_i, by_j = _approach(boids, i, normals[pair]), -_approach(boids, j, normals[pair])
+            by_i = _approach(boids, i, normals[pair])
+            by_j = -_approach(boids, j, normals[pair])
             excess = by_i + by_j - max(limits[pair], 1e-9)
             if excess > 0:
                 kept = max(0.995 - excess / (max(by_i, 0.0) + max(by_j, 0.0)), 0.0) if rounds < 40 else 0.0

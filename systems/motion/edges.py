@@ -39,11 +39,15 @@ class ContainmentSystem(System):
 @parallel(LIGHT)
 def _turn_back(boids: BoidTable, space: Space, steering: Vectors32, dt: float, rows: range) -> None:
     for row in rows:
-        speed, accel, here = boids.max_speed[row], boids.max_accel[row], boids.position[row]
+        speed = boids.max_speed[row]
+        accel = boids.max_accel[row]
+        here = boids.position[row]
         margin = lesser(space.size * 0.4, 2.5 * speed * speed / accel + boids.radius[row] + speed * dt)
         depth = single((greater(margin - here, 0.0) - greater(here + margin - space.size, 0.0)) / margin)
         if dot(depth, depth) > 0 and boids.role[row] == Role.FREE:
-            heading, inward, urgency = boids.heading[row], unit(depth), min(length(depth), np.float32(1))
+            heading = boids.heading[row]
+            inward = unit(depth)
+            urgency = min(length(depth), np.float32(1))
             outward = max(-dot(heading, inward), np.float32(0))
             # Bank round, and do not just brake: head-on, that would stop and reverse.
             aside = inward + heading * outward

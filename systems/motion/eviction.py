@@ -46,7 +46,8 @@ def _find_suspects(boids: BoidTable, cleared: ClearedTable, space: Space, suspec
         jump = shortest(space, boids.position[row] - cleared.position[row])
         moved = not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2
         if moved and boids.role[row] != Role.FIXED:
-            suspects[row], count = True, count + 1
+            suspects[row] = True
+            count += 1
     return count
 
 
@@ -68,5 +69,6 @@ def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
         room = room.reshape(len(rows), -1)
         freed = room.any(axis=1)
         boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])
-        rows, radii = rows[~freed], radii[~freed]
+        rows = rows[~freed]
+        radii = radii[~freed]
         tries = ways * (radii * 0.25 * power(1.15, ring))[:, None, None]

@@ -28,7 +28,8 @@ class TurningSystem(System):
 @parallel(LIGHT)
 def _face_velocity(boids: BoidTable, rows: range) -> None:
     for row in rows:
-        velocity, before = single(boids.velocity[row]), boids.heading[row]
+        velocity = single(boids.velocity[row])
+        before = boids.heading[row]
         speed = length(velocity)
         after = velocity * (np.float32(1) / (speed + TINY))
         boids.heading[row] = either((speed > np.float32(1e-12)) & (boids.role[row] < Role.SLOT), after, before)
@@ -40,8 +41,11 @@ def _turn(boids: BoidTable, goals: GoalTable, most: float, rows: range) -> None:
     cos = np.float32(exact_cos)
     sin = np.float32(exact_sin)
     for row in rows:
-        heading, facing, velocity = boids.heading[row], goals.facing[row], single(boids.velocity[row])
-        told, moving = dot(facing, facing) > 0, length(velocity) >= np.float32(0.05) * boids.max_speed[row]
+        heading = boids.heading[row]
+        facing = goals.facing[row]
+        velocity = single(boids.velocity[row])
+        told = dot(facing, facing) > 0
+        moving = length(velocity) >= np.float32(0.05) * boids.max_speed[row]
         wanted = either(told, facing, unit(velocity))
         aside = wanted - heading * dot(heading, wanted)
         aside = either(dot(aside, aside) > np.float32(1e-10), aside, left_of(heading))

@@ -33,7 +33,8 @@ class WallSystem(System):
 @routine
 def allowed_move(solids: CapsuleIndex, point: Vector, move: Vector, radius: float) -> Vector:
     """The move, slid along whatever it would run into."""
-    here, near = wrapped(solids.space, point), length(move) > solids.cell - radius
+    here = wrapped(solids.space, point)
+    near = length(move) > solids.cell - radius
     for _ in range(4):  # in a corner, sliding along one wall leads into the other
         slid = False
         for place in capsules_near(solids, here):
@@ -44,7 +45,8 @@ def allowed_move(solids: CapsuleIndex, point: Vector, move: Vector, radius: floa
             near |= gap < length(move)
             excess = -dot(move, outward) / distance - gap
             if excess > 1e-9 * radius:
-                move, slid = move + outward * (excess / distance), True
+                move = move + outward * (excess / distance)
+                slid = True
         if solids.space.contains and length(inside(solids.space, point + move, 0.0) - point - move) > 1e-9 * radius:
             move = inside(solids.space, point + move, 0.0) - inside(solids.space, point, 0.0)
         if not slid:
@@ -60,4 +62,5 @@ def _hold(boids: BoidTable, cleared: ClearedTable, solids: CapsuleIndex, dt: flo
             move = allowed_move(solids, boids.position[row], wanted, boids.radius[row])
             if dot(move - wanted, move - wanted) > 0:
                 boids.velocity[row] = move / dt
-            cleared.position[row], cleared.known[row] = boids.position[row] + move, True
+            cleared.position[row] = boids.position[row] + move
+            cleared.known[row] = True

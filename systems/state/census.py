@@ -46,7 +46,9 @@ def take_census(boids: BoidTable, flocks: FlockTable) -> Census:
 @kernel
 def _survey(boids: BoidTable) -> tuple[int, bool, bool]:
     """A bit for each role that is present; whether teams differ; and whether any that moves is solid."""
-    roles, differences, solid = np.int32(0), np.int32(0), False
+    roles = np.int32(0)
+    differences = np.int32(0)
+    solid = False
     for row in range(len(boids)):
         roles = np.int32(roles | np.int32(1 << boids.role[row]))
         differences = np.int32(differences | boids.team[row] ^ boids.team[0])

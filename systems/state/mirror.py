@@ -22,7 +22,8 @@ class Mirror:
     def __init__(self, store: RowStore, boids: BoidTable, kind: type) -> None:
         if issubclass(kind, tuple) or getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
             raise TypeError(f"cannot mirror {kind.__name__}: its x and y cannot be written")
-        self._store, self._kind = store, kind
+        self._store = store
+        self._kind = kind
         self._axes = "xyz"[: store.dims]
         self._values = attrgetter(*self._axes)
         self._boids = boids
@@ -78,13 +79,15 @@ class Mirror:
         written = np.full((len(entities), store.dims), np.nan)
         _, new, old = np.intersect1d(entities, self._entities, assume_unique=True, return_indices=True)
         written[new] = self._written[old]
-        self._entities, self._written = np.array(entities, np.int64), written
+        self._entities = np.array(entities, np.int64)
+        self._written = written
         self._theirs = self.watch.find(entities)
         self._keys = np.array([store.rows.key_of[entity] for entity in entities], np.int64)
         self._is_listed = True
 
     def _checked(self, components: list[Any]) -> Any:
-        name, dims = self._kind.__name__, self._store.dims
+        name = self._kind.__name__
+        dims = self._store.dims
         try:
             values = np.fromiter(chain.from_iterable(map(self._values, components)), float, dims * len(components))
         except (AttributeError, TypeError, ValueError) as error:

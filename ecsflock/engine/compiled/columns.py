@@ -64,19 +64,22 @@ class _ColumnModel(models.StructModel):
 
 def make_column(context: Any, builder: Any, kind: ColumnType, data: Any, rows: Any) -> Any:
     column = cgutils.create_struct_proxy(kind)(context, builder)
-    column.data, column.rows = builder.bitcast(data, column.data.type), rows
+    column.data = builder.bitcast(data, column.data.type)
+    column.rows = rows
     return column._getvalue()
 
 
 @unbox(ColumnType)
 def _from_array(kind: ColumnType, value: Any, unboxer: Any) -> NativeValue:
-    context, builder = unboxer.context, unboxer.builder
+    context = unboxer.context
+    builder = unboxer.builder
     wide = isinstance(kind.item, VectorType)
     array_type = types.Array(kind.item.element if wide else kind.item, 1 + wide, "C")
     native = unboxer.unbox(array_type, value)
     array = context.make_array(array_type)(context, builder, native.value)
     context.nrt.decref(builder, array_type, native.value)  # the caller holds the array through the call
-    rows, stride = builder.extract_value(array.shape, 0), builder.extract_value(array.strides, 0)
+    rows = builder.extract_value(array.shape, 0)
+    stride = builder.extract_value(array.strides, 0)
     row_bytes = context.get_abi_sizeof(context.get_data_type(kind.item))
     gaps = builder.icmp_signed("!=", stride, stride.type(row_bytes))
     gaps = builder.and_(gaps, builder.icmp_signed(">", rows, rows.type(1)))
@@ -104,7 +107,8 @@ def _is_column(kind: Any) -> bool:
 
 @lower_builtin(operator.getitem, ColumnType, types.Integer)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    item, address = signature.args[0].item, _address(context, builder, signature.args, values)
+    item = signature.args[0].item
+    address = _address(context, builder, signature.args, values)
     if not isinstance(item, VectorType):
         return context.unpack_value(builder, item, address)
     # Element by element: LLVM does not vectorize a loop that loads whole aggregates.
@@ -114,7 +118,8 @@ def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @lower_builtin(operator.setitem, ColumnType, types.Integer, types.Any)
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    item, address = signature.args[0].item, _address(context, builder, signature.args, values)
+    item = signature.args[0].item
+    address = _address(context, builder, signature.args, values)
     value = context.cast(builder, values[2], signature.args[2], item)
     if isinstance(item, VectorType):
         for axis, part in enumerate(cgutils.unpack_tuple(builder, value, item.dims)):
@@ -178,10 +183,8 @@ prefetch = compiled_only("prefetch")  # (column, row): start fetching a row that
 
 
 def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address, number = (
-        builder.bitcast(_address(context, builder, signature.args, values), cgutils.voidptr_t),
-        ir.IntType(32),
-    )
+    address = builder.bitcast(_address(context, builder, signature.args, values), cgutils.voidptr_t)
+    number = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
     builder.call(
         cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(number, (1, 3, 1))]

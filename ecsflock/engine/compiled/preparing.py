@@ -59,7 +59,8 @@ def _turn_to_compile(dims: int, report: Callable[[], None]) -> Iterator[None]:
         yield
         return
     lock = FileLock(folder / "compiling.lock")
-    written, stalled_since = 0, time.monotonic()
+    written = 0
+    stalled_since = time.monotonic()
     with suppress(NotImplementedError, PermissionError):  # with no lock each compiles for itself, which is only slow
         while not lock.is_locked and _missing(dims) and time.monotonic() - stalled_since < _LONGEST_STALL:
             with suppress(Timeout):

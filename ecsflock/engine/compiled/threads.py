@@ -16,7 +16,9 @@ from numba import config
 from .kernels import F, kernel
 
 # How many rows are worth a thread's while, by the work that each takes.
-LIGHT, MEDIUM, HEAVY = 80_000, 6000, 1000
+LIGHT = 80_000
+MEDIUM = 6000
+HEAVY = 1000
 
 
 class _Helper:

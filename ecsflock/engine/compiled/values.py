@@ -27,14 +27,16 @@ class LanesType(types.Type):
 
 class VectorType(types.Type):
     def __init__(self, dims: int, element: Any) -> None:
-        self.dims, self.element = dims, element
+        self.dims = dims
+        self.element = element
         super().__init__(f"Vector{dims}({element})")
 
     def unify(self, context: Any, other: Any) -> Any:
         return _common(self, other) if isinstance(other, VectorType) else None
 
 
-_NUMBERS, _MASK = LanesType(32), LanesType(1)
+_NUMBERS = LanesType(32)
+_MASK = LanesType(1)
 
 
 @register_model(LanesType)

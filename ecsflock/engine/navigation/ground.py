@@ -55,7 +55,8 @@ class Ground:
     def free_runs(self, starts: Array, ends: Array, radius: float, short_way: bool = True) -> Array:
         if starts.shape != ends.shape:
             starts, ends = np.broadcast_arrays(starts, ends)
-        starts, ends = np.ascontiguousarray(starts, float), np.ascontiguousarray(ends, float)
+        starts = np.ascontiguousarray(starts, float)
+        ends = np.ascontiguousarray(ends, float)
         shares = np.empty(len(starts))
         free_runs(self.mapped, starts, ends, radius * SIGHT, short_way, shares)
         return shares
@@ -65,7 +66,8 @@ class Ground:
         return np.asarray(self.free_runs(starts, ends, radius, short_way) == 1)
 
     def clearances(self, points: Array, index: CapsuleIndex) -> tuple[Array, Array]:
-        distances, ways_out = np.empty(len(points)), np.empty(points.shape)
+        distances = np.empty(len(points))
+        ways_out = np.empty(points.shape)
         clearances(index, np.ascontiguousarray(points), distances, ways_out)
         return distances, ways_out
 

@@ -22,9 +22,11 @@ class Lattice:
     STAGES = 7
 
     def __init__(self, ground: Ground, radius: float, step: int) -> None:
-        self.radius, self.stage = radius, 0
+        self.radius = radius
+        self.stage = 0
         self._built = 0  # stages really done, which after a rewind are more
-        self.begun, self.used = step, -1  # steps
+        self.begun = step
+        self.used = -1  # the step
         self.nodes = blank_nodes(ground, radius)
         self.cell = max(self.nodes.cell)
 
@@ -46,7 +48,8 @@ class Lattice:
         from scipy.sparse import csr_array
 
         count = len(self.nodes.point)
-        starts, lengths = np.zeros(count + 1, np.int32), np.empty(8 * count, np.float32)
+        starts = np.zeros(count + 1, np.int32)
+        lengths = np.empty(8 * count, np.float32)
         self._open = np.empty(count, bool)
         edges = _pack_links(self.nodes, self._links, lengths, starts, self._open)
         self._graph: Any = csr_array((lengths[:edges], self._links[:edges], starts), (count, count))
@@ -54,7 +57,8 @@ class Lattice:
     def _measure_room(self) -> None:
         from scipy.ndimage import distance_transform_cdt
 
-        nodes, is_open = self.nodes, self._open
+        nodes = self.nodes
+        is_open = self._open
         cells = 1e9 if is_open.all() else distance_transform_cdt(is_open.reshape(nodes.rows, -1)).ravel()
         nodes.room[:] = np.where(nodes.room < 0, -1.0, np.maximum(nodes.room, cells * self.cell))
 
@@ -62,7 +66,8 @@ class Lattice:
         from scipy.sparse import csr_array
 
         graph = self._graph
-        starts, links = np.zeros_like(graph.indptr), np.empty_like(graph.indices)
+        starts = np.zeros_like(graph.indptr)
+        links = np.empty_like(graph.indices)
         edges = _links_within_blocks(self.nodes, graph.indptr, graph.indices, starts, links)
         self._blocks: Any = csr_array((graph.data[:edges], links[:edges], starts), graph.shape)
 
@@ -145,7 +150,9 @@ def _pack_links(nodes: Nodes, links: Ints32, lengths: Floats32, starts: Ints32, 
         for place in range(8 * node, 8 * node + 8):
             if links[place] >= 0:
                 move = shortest(nodes.solids.space, nodes.point[links[place]] - nodes.point[node])
-                links[count], lengths[count], count = links[place], length(move) + 1e-3 * nodes.radius, count + 1
+                links[count] = links[place]
+                lengths[count] = length(move) + 1e-3 * nodes.radius
+                count += 1
         starts[node + 1] = count
         open_ground[node] = count - starts[node] >= (3 if border else 8)
     return count
@@ -160,7 +167,8 @@ def _links_within_blocks(nodes: Nodes, starts: Ints32, links: Ints32, new_starts
         width = min(_BLOCK, nodes.columns - x + x % _BLOCK)
         for place in range(starts[node], starts[node + 1]):
             up, across = divmod(np.uint32(links[place] - corner), np.uint32(nodes.columns))
-            new_links[count], count = links[place], count + int((up < _BLOCK) & (across < width))
+            new_links[count] = links[place]
+            count = count + int((up < _BLOCK) & (across < width))
         new_starts[node + 1] = count
     return count
 

@@ -26,7 +26,8 @@ from ..spatial.capsules import CapsuleIndex, clearance, free_run
 from ..spatial.space import inside, shortest
 from .ground import Ground
 
-_USUAL_NODES, _MOST_NODES = 256**2, 1024**2
+_USUAL_NODES = 256**2
+_MOST_NODES = 1024**2
 _MARGIN = 40.0  # radii of open ground round the obstacles
 
 
@@ -47,13 +48,16 @@ class Nodes(NamedTuple):
 
 def blank_nodes(ground: Ground, radius: float) -> Nodes:
     """Cells that cover the obstacles, and line up with a tile map's tiles. `place_nodes` fills them."""
-    solids, space = ground.mapped, ground.space
+    solids = ground.mapped
+    space = ground.space
     low = np.array(solids.origin)
     high = np.array(solids.origin) + (np.array(solids.last) + 1) * solids.cell
     if space.wraps:
-        low, high = np.zeros(2), np.array(space.size)
+        low = np.zeros(2)
+        high = np.array(space.size)
     else:
-        low, high = low - _MARGIN * radius, high + _MARGIN * radius
+        low = low - _MARGIN * radius
+        high = high + _MARGIN * radius
     if space.contains:
         low = np.clip(low, 0, np.array(space.size) - radius)
         high = np.clip(high, low + radius, space.size)
@@ -69,7 +73,8 @@ def blank_nodes(ground: Ground, radius: float) -> Nodes:
     counts = np.maximum(np.ceil((high - low) / cell - 1e-9), 3)
     cells = (high - low) / counts if space.wraps else np.full(2, cell)
     columns, rows = map(int, counts)
-    points, room = np.empty((columns * rows, 2)), np.empty(columns * rows)
+    points = np.empty((columns * rows, 2))
+    room = np.empty(columns * rows)
     return Nodes(solids, tuple(low.tolist()), tuple(cells.tolist()), columns, rows, radius, points, room)
 
 
@@ -79,7 +84,8 @@ def place_nodes(nodes: Nodes, numbers: range) -> None:
     solids = nodes.solids
     for node in numbers:
         low = nodes.origin + vector(nodes.cell, (node % nodes.columns, node // nodes.columns, 0)) * nodes.cell
-        point, stride = inside(solids.space, low + nodes.cell * 0.5, 0.0), 0.25 * nodes.cell[0]
+        point = inside(solids.space, low + nodes.cell * 0.5, 0.0)
+        stride = 0.25 * nodes.cell[0]
         room = clearance(solids, point)[0]
         while -nodes.cell[0] < room < 1.9 * nodes.radius and stride > 0.02 * nodes.radius:
             best = point
@@ -88,10 +94,12 @@ def place_nodes(nodes: Nodes, numbers: range) -> None:
                 trial = inside(solids.space, trial, 0.0)
                 trial_room = clearance(solids, trial)[0]
                 if trial_room > room + 0.05 * stride:
-                    best, room = trial, trial_room
+                    best = trial
+                    room = trial_room
             stride *= 0.5 if length(best - point) == 0 else 1.0
             point = best
-        nodes.point[node], nodes.room[node] = point, room - nodes.radius * 0.999
+        nodes.point[node] = point
+        nodes.room[node] = room - nodes.radius * 0.999
 
 
 @inline
@@ -110,7 +118,8 @@ def link_nodes(nodes: Nodes, links: Ints32, numbers: range) -> None:
                 move = shortest(nodes.solids.space, nodes.point[other] - nodes.point[node])
                 plainly_clear = nodes.room[node] + nodes.room[other] > length(move)
                 if plainly_clear or free_run(nodes.solids, nodes.point[node], move, 0.995 * nodes.radius) == 1:
-                    links[8 * node + way], links[8 * other + 4 + way] = other, node
+                    links[8 * node + way] = other
+                    links[8 * other + 4 + way] = node
 
 
 @inline
@@ -124,7 +133,8 @@ def _cell_of(nodes: Nodes, point: Vector) -> tuple[int, int]:
 @kernel
 def attach(nodes: Nodes, points: Vectors, found: Ints32) -> None:
     for index in range(len(points)):
-        point, least = points[index], np.inf
+        point = points[index]
+        least = np.inf
         x, y = _cell_of(nodes, point)
         found[index] = -1
         for around in range(25):
@@ -132,7 +142,8 @@ def attach(nodes: Nodes, points: Vectors, found: Ints32) -> None:
             if node >= 0 and nodes.room[node] >= 0:
                 move = shortest(nodes.solids.space, nodes.point[node] - point)
                 if length(move) < least and free_run(nodes.solids, point, move, nodes.radius * 0.9) == 1:
-                    found[index], least = node, length(move)
+                    found[index] = node
+                    least = length(move)
 
 
 @inline

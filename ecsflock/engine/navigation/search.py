@@ -28,7 +28,9 @@ class Districts:
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
-        self._graph, self._widths, self._district = graph, widths, district
+        self._graph = graph
+        self._widths = widths
+        self._district = district
         members = csr_array(
             (np.ones(len(district), graph.dtype), district, np.arange(len(district) + 1, dtype=np.int32))
         )
@@ -42,7 +44,8 @@ class Districts:
 
     def search(self, source: int, starts: Array, wanted: float) -> tuple[Array, Array]:
         """Each node's cost to `source`, and its next node. Those far from the ways from `starts` are left out."""
-        toward, on_the_way = _search(self._borders, self._mean_widths, self._district[source], wanted)[1], set[int]()
+        toward = _search(self._borders, self._mean_widths, self._district[source], wanted)[1]
+        on_the_way = set[int]()
         for district in self._district[[source, *starts]].tolist():
             while district >= 0 and district not in on_the_way:
                 on_the_way.add(district)
@@ -51,7 +54,8 @@ class Districts:
         chosen[list(on_the_way)] = chosen[self._borders[list(on_the_way)].indices] = True
         nodes = np.flatnonzero(chosen.take(self._district))
         corridor = self._graph[nodes][:, nodes]
-        costs, steps = np.full(len(self._district), np.inf), np.full(len(self._district), -1, np.int32)
+        costs = np.full(len(self._district), np.inf)
+        steps = np.full(len(self._district), -1, np.int32)
         costs[nodes], toward = _search(corridor, self._widths[nodes], int(np.searchsorted(nodes, source)), wanted)
         steps[nodes] = np.where(toward < 0, -1, nodes.take(toward, mode="clip"))
         return costs, steps

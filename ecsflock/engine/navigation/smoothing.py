@@ -11,7 +11,8 @@ from .nodes import Nodes, room_at
 def smooth_path(nodes: Nodes, start: Array, node: int, toward: Array, end: Array, room: float) -> Array:
     """The corners of a short way from `start`, by way of `node`, to the search's source and on to `end`."""
     points = np.empty((_count_hops(nodes, toward, node) + 2, 2))
-    points[0], points[-1] = start, end
+    points[0] = start
+    points[-1] = end
     return points[: _trace(nodes, toward, node, room, points)]
 
 
@@ -19,7 +20,8 @@ def smooth_path(nodes: Nodes, start: Array, node: int, toward: Array, end: Array
 def _count_hops(nodes: Nodes, toward: Ints32, node: int) -> int:
     count = 0
     while node >= 0:
-        node, count = toward[node], count + 1
+        node = toward[node]
+        count += 1
     return count
 
 
@@ -40,18 +42,24 @@ def _can_skip(nodes: Nodes, points: Vectors, first: int, last: int, room: float)
 @kernel
 def _trace(nodes: Nodes, toward: Ints32, node: int, room: float, points: Vectors) -> int:
     """Fill in the nodes between the first point and the last, and then pull the string tight."""
-    space, last = nodes.solids.space, len(points) - 1
+    space = nodes.solids.space
+    last = len(points) - 1
     for index in range(1, last + 1):
         there = nodes.point[node] if index < last else points[last]
         points[index] = points[index - 1] + shortest(space, there - points[index - 1])
         node = toward[max(node, 0)]
-    count, here = 1, 0
+    count = 1
+    here = 0
     while here < last:
-        reached, stride = here + 1, 1
+        reached = here + 1
+        stride = 1
         while stride:  # gallop, and then halve
             if reached + stride <= last and _can_skip(nodes, points, here, reached + stride, room):
-                reached, stride = reached + stride, stride * 2
+                reached = reached + stride
+                stride = stride * 2
             else:
                 stride //= 2
-        points[count], count, here = points[reached], count + 1, reached
+        points[count] = points[reached]
+        count += 1
+        here = reached
     return count

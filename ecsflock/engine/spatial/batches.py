@@ -60,7 +60,8 @@ class Candidates(NamedTuple):
 
 @inline
 def new_candidates(grid: Grid) -> Candidates:
-    index, offset = np.int32(0), single(grid.cells.origin)
+    index = np.int32(0)
+    offset = single(grid.cells.origin)
     return Candidates(new_runs(), on_stack(index), on_stack(offset), on_stack(index), on_stack(spread(0.0)))
 
 
@@ -78,19 +79,28 @@ def candidate(grid: Grid, batch: Batch, found: Candidates, index: int) -> Any:
 
 @inline
 def next_batch(grid: Grid, reaches: Floats32, start: int, stop: int) -> Batch:
-    space, origin, end = grid.cells.space, grid.points[start], start
+    space = grid.cells.space
+    origin = grid.points[start]
+    end = start
     low = high = filled(origin, 0.0)
-    here, reach, farthest = spread(low), spread(0.0), np.float32(0)
+    here = spread(low)
+    reach = spread(0.0)
+    farthest = np.float32(0)
     room = vector(origin, (_LONGEST, 1.1, 1.1)) * grid.cells.width
     half_period = space.period * 0.5 if space.wraps else filled(origin, np.inf)
     for lane in range(LANES):
         if end == stop:
             break
-        offset, own = grid.points[end] - origin, reaches[grid.rows[end]]
+        offset = grid.points[end] - origin
+        own = reaches[grid.rows[end]]
         if lane and (least(lesser(room, half_period - own) - abs(offset)) <= 0):
             break
-        low, high, farthest = lesser(low, offset), greater(high, offset), max(farthest, own)
-        here, reach, end = put(here, lane, offset), put(reach, lane, own), end + 1
+        low = lesser(low, offset)
+        high = greater(high, offset)
+        farthest = max(farthest, own)
+        here = put(here, lane, offset)
+        reach = put(reach, lane, own)
+        end += 1
     return Batch(start, end, here, reach * reach, origin + low - farthest, origin + high + farthest)
 
 
@@ -102,7 +112,8 @@ def gather(grid: Grid, batch: Batch, turn: int, found: Candidates) -> tuple[int,
     and then `turn` says which are taken.
     """
     runs, total = find_runs(grid, batch.low, batch.high, found.runs)
-    origin, stride = grid.points[batch.start], sample_stride(total)
+    origin = grid.points[batch.start]
+    stride = sample_stride(total)
     if stride > 1 or grid.cells.mask >= 0:
         total = _copy_some(grid, origin, runs, turn % stride, stride, found)
     elif is_plain(grid, batch.low, batch.high):
@@ -113,7 +124,8 @@ def gather(grid: Grid, batch: Batch, turn: int, found: Candidates) -> tuple[int,
     for index in range(total):  # a miss is overwritten: cheaper than a branch
         offset = found.offsets[index] - batch.here
         distance2 = dot(offset, offset)
-        found.reached[count], found.distances2[count] = index, distance2
+        found.reached[count] = index
+        found.distances2[count] = distance2
         count += anywhere(distance2 < batch.reach2)
     return count, stride
 
@@ -122,12 +134,14 @@ def gather(grid: Grid, batch: Batch, turn: int, found: Candidates) -> tuple[int,
 def _copy_all(grid: Grid, origin: Vector, runs: int, wrap: Any, found: Candidates) -> None:
     count = 0
     for run in range(runs):
-        place, stop = found.runs[run, 0], found.runs[run, 1]
+        place = found.runs[run, 0]
+        stop = found.runs[run, 1]
         while place < stop:
             copy_offsets(found.offsets, count, grid.points, place, origin, wrap)
             for lane in range(LANES):
                 found.places[count + lane] = place + lane
-            count, place = count + LANES, place + LANES
+            count = count + LANES
+            place = place + LANES
         count -= place - stop
 
 
@@ -135,9 +149,12 @@ def _copy_all(grid: Grid, origin: Vector, runs: int, wrap: Any, found: Candidate
 def _copy_some(grid: Grid, origin: Vector, runs: int, skip: int, stride: int, found: Candidates) -> int:
     count = 0
     for run in range(runs):
-        place, stop = found.runs[run, 0] + skip, found.runs[run, 1]
+        place = found.runs[run, 0] + skip
+        stop = found.runs[run, 1]
         while place < stop:
-            found.places[count], found.offsets[count] = place, shortest(grid.cells.space, grid.points[place] - origin)
-            count, place = count + in_strip(grid, place, found.runs[run, 2]), place + stride
+            found.places[count] = place
+            found.offsets[count] = shortest(grid.cells.space, grid.points[place] - origin)
+            count = count + in_strip(grid, place, found.runs[run, 2])
+            place = place + stride
         skip = place - stop
     return count

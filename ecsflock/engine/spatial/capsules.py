@@ -50,17 +50,21 @@ class CapsuleIndex(NamedTuple):
 def index_capsules(space: Space, capsules: Array, largest_body: float) -> CapsuleIndex:
     dims = space.dims
     low, high = _corners(capsules, dims)
-    bottom, top = np.zeros(dims), np.array(space.size)
+    bottom = np.zeros(dims)
+    top = np.array(space.size)
     if len(capsules) and not space.wraps:
-        bottom, top = low.min(axis=0), high.max(axis=0)
+        bottom = low.min(axis=0)
+        top = high.max(axis=0)
     cell = max(4 * largest_body, float((top - bottom).max()) / power(_MOST_CELLS, 1 / dims))
     if space.wraps:
         capsules = _with_images(capsules, top, cell)
     else:
-        bottom, top = bottom - cell, top + cell
+        bottom = bottom - cell
+        top = top + cell
     counts = (top - bottom) // cell + 1
     a, b, radii = map(np.ascontiguousarray, (capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1]))
-    origin, last = tuple(bottom.tolist()), tuple((counts - 1).tolist())
+    origin = tuple(bottom.tolist())
+    last = tuple((counts - 1).tolist())
     starts = np.zeros(int(counts.prod()) + 2, np.int32)
     solids = CapsuleIndex(space, a, b, radii, origin, last, cell, starts, np.empty(0, np.int32))
     _list_by_cell(solids)
@@ -71,7 +75,9 @@ def index_capsules(space: Space, capsules: Array, largest_body: float) -> Capsul
 
 
 def _corners(capsules: Array, dims: int) -> tuple[Array, Array]:
-    a, b, radius = capsules[:, :dims], capsules[:, dims:-1], capsules[:, -1:]
+    a = capsules[:, :dims]
+    b = capsules[:, dims:-1]
+    radius = capsules[:, -1:]
     return np.minimum(a, b) - radius, np.maximum(a, b) + radius
 
 
@@ -105,7 +111,8 @@ def capsules_near(solids: CapsuleIndex, point: Vector) -> Any:
 @inline
 def from_spine(solids: CapsuleIndex, capsule: int, point: Vector) -> Vector:
     """The offset to a point from the nearest point of a capsule's segment."""
-    spine, offset = solids.b[capsule] - solids.a[capsule], point - solids.a[capsule]
+    spine = solids.b[capsule] - solids.a[capsule]
+    offset = point - solids.a[capsule]
     return offset - spine * clamp(dot(offset, spine) / (dot(spine, spine) + 1e-300), 0.0, 1.0)
 
 
@@ -113,8 +120,11 @@ def from_spine(solids: CapsuleIndex, capsule: int, point: Vector) -> Vector:
 def _list_by_cell(solids: CapsuleIndex) -> None:
     """With no room in `listed`, count each cell's capsules; with room, list them."""
     for capsule in range(len(solids.a)):
-        a, b, reach = solids.a[capsule], solids.b[capsule], solids.radius[capsule] + solids.cell
-        low, high = _cell_at(solids, lesser(a, b) - reach), _cell_at(solids, greater(a, b) + reach)
+        a = solids.a[capsule]
+        b = solids.b[capsule]
+        reach = solids.radius[capsule] + solids.cell
+        low = _cell_at(solids, lesser(a, b) - reach)
+        high = _cell_at(solids, greater(a, b) + reach)
         for z in range(int(height(low)), int(height(high)) + 1):
             for y in range(int(low[1]), int(high[1]) + 1):
                 for x in range(int(low[0]), int(high[0]) + 1):
@@ -130,30 +140,35 @@ def _list_by_cell(solids: CapsuleIndex) -> None:
 def clearance(solids: CapsuleIndex, point: Vector) -> tuple[float, Vector]:
     """The distance to the nearest capsule, up to a cell's width, and the way out from it."""
     point = wrapped(solids.space, point)
-    least, away = solids.cell, filled(point, 0.0)
+    least = solids.cell
+    away = filled(point, 0.0)
     for place in capsules_near(solids, point):
         offset = from_spine(solids, solids.listed[place], point)
         if length(offset) - solids.radius[solids.listed[place]] < least:
-            least, away = length(offset) - solids.radius[solids.listed[place]], offset
+            least = length(offset) - solids.radius[solids.listed[place]]
+            away = offset
     return least, unit(away)
 
 
 @inline
 def _entering(offset: Vector, way: Vector, radius: float) -> Any:
     """When a point at `offset` from a center, moving by `way`, first comes within `radius` of it."""
-    approach, speed2 = -dot(offset, way), dot(way, way)
+    approach = -dot(offset, way)
+    speed2 = dot(way, way)
     depth = approach * approach - speed2 * (dot(offset, offset) - radius * radius)
     return (approach - math.sqrt(depth)) / speed2 if depth > 0 and approach > 0 else np.inf
 
 
 @inline
 def _first_touch(solids: CapsuleIndex, capsule: int, point: Vector, way: Vector, radius: float, most: float) -> Any:
-    radius, outward = radius + solids.radius[capsule], from_spine(solids, capsule, point)
+    radius = radius + solids.radius[capsule]
+    outward = from_spine(solids, capsule, point)
     if dot(outward, way) >= 0 or dot(outward, outward) > (radius + most) ** 2:
         return most
     if dot(outward, outward) <= radius * radius:
         return 0.0
-    offset, spine = point - solids.a[capsule], solids.b[capsule] - solids.a[capsule]
+    offset = point - solids.a[capsule]
+    spine = solids.b[capsule] - solids.a[capsule]
     axis = unit(spine)
     side = _entering(offset - axis * dot(offset, axis), way - axis * dot(way, axis), radius)
     side = side if side >= 0 and 0 <= dot(offset + way * min(side, most), axis) <= length(spine) else np.inf
@@ -163,7 +178,9 @@ def _first_touch(solids: CapsuleIndex, capsule: int, point: Vector, way: Vector,
 @routine
 def free_run(solids: CapsuleIndex, point: Vector, move: Vector, radius: float) -> float:
     """The share of a straight move that a body can make before it touches anything."""
-    total, way, done = length(move), unit(move), 0.0
+    total = length(move)
+    way = unit(move)
+    done = 0.0
     radius = min(radius, 0.9 * solids.cell)  # a body that has grown in this very step
     while done < total and len(solids.listed):
         here = wrapped(solids.space, point + way * done)

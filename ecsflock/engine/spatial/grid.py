@@ -77,7 +77,8 @@ def build_grid(space: Space, positions: Array, width: float, include: Array | No
         margin = 0.05 * (trimmed[1] - trimmed[0]) + 2 * width
         low, high = _bounds_in_cells(np.array([trimmed[0] - margin, trimmed[1] + margin]), width)
         cells = min(cells, _plan(space, low, high, width, most_buckets), key=lambda plan: plan.mask)
-    bucket_of, starts = np.empty(count, np.int32), np.zeros(cells.buckets + 3, np.int32)
+    bucket_of = np.empty(count, np.int32)
+    starts = np.zeros(cells.buckets + 3, np.int32)
     _find_buckets(positions, cells, bucket_of, range(count))
     included = _count(cells, _EVERYONE if include is None else include, bucket_of, starts)
     grid = Grid(cells, starts, np.empty(included, np.int32), np.empty((included + LANES, space.dims)))
@@ -99,8 +100,10 @@ def _bounds(positions: Vectors, width: float, corners: Vectors) -> None:
         low = high = positions[0]
         stride = 1 if len(positions) < 4096 else _SAMPLED  # any left out join the edge cells
         for row in range(0, len(positions), stride):
-            low, high = lesser(low, positions[row]), greater(high, positions[row])
-        corners[0], corners[1] = floored(low / width) * width, (floored(high / width) + 1.0) * width
+            low = lesser(low, positions[row])
+            high = greater(high, positions[row])
+        corners[0] = floored(low / width) * width
+        corners[1] = (floored(high / width) + 1.0) * width
 
 
 @lru_cache(maxsize=32)
@@ -109,7 +112,8 @@ def _plan(space: Space, low: Vector, high: Vector, width: float, most_buckets: i
     counts = [max(1, min(int(extent / width + 1e-9), 2**28)) for extent in extents]
     counts[0] *= max(1, min(_THINNESS, most_buckets // (2 * math.prod(counts))))  # where there are boids to fill them
     per_cell = tuple(count / extent for count, extent in zip(counts, extents, strict=True))
-    last, total = tuple(count - 1.0 for count in counts), math.prod(counts)
+    last = tuple(count - 1.0 for count in counts)
+    total = math.prod(counts)
     if total <= most_buckets:
         return Cells(space, low, per_cell, last, counts[0], counts[0] * counts[1], -1, total, width)
     # Irrational strides spread the strips evenly round the ring.
@@ -156,7 +160,8 @@ def _fill(positions: Vectors, bucket_of: Ints32, grid: Grid, buckets: range) -> 
         bucket = bucket_of[row]
         if buckets.start <= bucket < buckets.stop:
             place = grid.starts[bucket + 1]
-            grid.rows[place], grid.starts[bucket + 1] = row, place + 1
+            grid.rows[place] = row
+            grid.starts[bucket + 1] = place + 1
             grid.points[place] = wrapped(grid.cells.space, positions[row])
 
 
@@ -186,21 +191,29 @@ def find_runs(grid: Grid, low: Vector, high: Vector, runs: Array) -> tuple[int, 
         span = lesser(greater(last, 0.0), cells.last) - first + 1.0
     layers = max(height(span), 1.0)
     if span[1] * layers > _MOST_STRIPS or span[0] > cells.buckets:
-        runs[0, 0], runs[0, 1], runs[0, 2] = 0, len(grid.rows), ANY_STRIP
+        runs[0, 0] = 0
+        runs[0, 1] = len(grid.rows)
+        runs[0, 2] = ANY_STRIP
         return 1, len(grid.rows)
     count = total = 0
     for layer in range(int(layers)):
         z = _wrap_cell(int(height(first)) + layer, int(height(across)))
         for strip in range(int(span[1])):
             y = _wrap_cell(int(first[1]) + strip, int(across[1]))
-            x, left = int(first[0]), int(span[0])
+            x = int(first[0])
+            left = int(span[0])
             while left:  # more than once only at the world's edge or the ring's end
                 bucket = (x + y * cells.y_stride + z * cells.z_stride) & cells.mask
                 taken = min(left, int(across[0]) - x, cells.buckets - bucket)
-                start, stop = grid.starts[bucket], grid.starts[bucket + taken]
-                runs[count, 0], runs[count, 1], runs[count, 2] = start, stop, _strip(y, z)
-                count, total = count + (stop > start), total + stop - start
-                x, left = _wrap_cell(x + taken, int(across[0])), left - taken
+                start = grid.starts[bucket]
+                stop = grid.starts[bucket + taken]
+                runs[count, 0] = start
+                runs[count, 1] = stop
+                runs[count, 2] = _strip(y, z)
+                count = count + (stop > start)
+                total = total + stop - start
+                x = _wrap_cell(x + taken, int(across[0]))
+                left = left - taken
     return count, total
 
 

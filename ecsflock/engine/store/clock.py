@@ -8,7 +8,8 @@ from .. import checks
 
 LONGEST_STEP = 0.1
 MOST_TIME_SCALE = 1000
-_SUSPECT_STEP, _SUSPECT_RUN = 1.0, 3
+_SUSPECT_STEP = 1.0
+_SUSPECT_RUN = 3
 
 
 class Clock:
@@ -23,7 +24,8 @@ class Clock:
         self.strays = 0  # rows that have been added since
         self.owed = 0.0  # time that `advance` has yet to step through
         self.between = 1.0  # where to draw, from the last step but one (0) to the last (1)
-        self._suspects, self._last_call = 0, 0.0
+        self._suspects = 0
+        self._last_call = 0.0
 
     def from_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The time step among the arguments of `esper.process`."""
@@ -42,7 +44,8 @@ class Clock:
             return min(float(elapsed), LONGEST_STEP)
         now = time.monotonic()
         really_passed = now - self._last_call > elapsed / 2
-        self._suspects, self._last_call = 1 if really_passed else self._suspects + 1, now
+        self._suspects = 1 if really_passed else self._suspects + 1
+        self._last_call = now
         if self._suspects >= _SUSPECT_RUN:
             raise ValueError(
                 f"{name} has been {elapsed:g} frame after frame, which looks like milliseconds; "

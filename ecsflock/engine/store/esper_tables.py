@@ -12,7 +12,8 @@ import esper
 
 Log = dict[int, None]  # entities, in the order in which they were first touched
 _NO_COMPONENTS: dict[type, Any] = {}
-_add, _discard = set.add, set.discard
+_add = set.add
+_discard = set.discard
 
 
 class Watchable:
