@@ -24,6 +24,7 @@ class SystemRecord(Record):
     flocks: list[str] | None
     arguments: Thing
     last_seen: tuple[float, ...] | None  # where its target was, if that is an entity
+    holds_flock: bool = False  # its target is that very flock, and not whichever has the name
     live: Any = in_memory()
 
 
@@ -75,13 +76,14 @@ class Lineup(State[LineupRecord]):
         kind = system._saved_as if can_be_made else ""
         arguments = Thing(system._saved_as, system._arguments)
         return self._retargeted(
-            SystemRecord(system.name, kind, int(system.priority), flocks, arguments, None, system), name_of
+            SystemRecord(system.name, kind, int(system.priority), flocks, arguments, None, live=system), name_of
         )
 
     def _retargeted(self, record: SystemRecord, name_of: Naming) -> SystemRecord:
         target = record.arguments.values.get("target")
         if isinstance(target, Flock):
-            return _aimed(record, target.name if target.index >= 0 else None, None)
+            is_there = target.index >= 0
+            return replace(_aimed(record, target.name if is_there else None, None), holds_flock=is_there)
         if isinstance(target, int):
             found = self._store.locate(target)
             return _aimed(record, name_of(target), found and tuple(found[0].tolist()))
@@ -93,6 +95,7 @@ class Lineup(State[LineupRecord]):
         require(len({each.name for each in record.systems}) == len(record.systems), "behaviors")
         for each in record.systems:
             require(names.issuperset(each.flocks or ()), "behaviors")
+            require(not each.holds_flock or each.arguments.values["target"] in names, "behaviors")
             if each.arguments.kind:
                 made = kinds[each.arguments.kind](**each.arguments.values)
                 made._check_dims(self._store.dims)
@@ -137,7 +140,10 @@ class Lineup(State[LineupRecord]):
                 None if record.flocks is None else [roster[name] for name in record.flocks if name in roster]
             )
         if record.arguments.values and system._saved_as == record.arguments.kind:
-            system._take_up(record.arguments.values)
+            arguments = record.arguments.values
+            if record.holds_flock:
+                arguments = arguments | {"target": self._store.roster.get(arguments["target"])}
+            system._take_up(arguments)
 
 
 def _aimed(record: SystemRecord, target: Any, last_seen: Any) -> SystemRecord:

@@ -1,14 +1,14 @@
 """Keeping the ground in step with the obstacles, and with the blocks that frozen boids make."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsflock.components import Polygon, TileMap
 from ecsflock.engine.compiled import Array
-from ecsflock.engine.navigation.ground import Ground, Solids
+from ecsflock.engine.navigation.ground import Ground, Solids, TileGrid
 from ecsflock.engine.navigation.lattice import MOST_KEPT, Lattice, Lattices
 from ecsflock.engine.spatial.capsules import CapsuleIndex, index_capsules
 from ecsflock.engine.spatial.space import Space
@@ -29,12 +29,23 @@ class Box(NamedTuple):
 
 
 @dataclass
+class EarlierGround(Record):
+    """What a lattice is made from, once the obstacles no longer show it."""
+
+    size: tuple[float, ...]
+    capsules: np.ndarray
+    largest_body: float
+    tiles: TileGrid | None
+
+
+@dataclass
 class GroundRecord(Record):
     born: int
     largest_body: float
     blocks: np.ndarray
     is_resized: bool  # the world has been given a size since it was made
     lattices: list[tuple[float, int, int, int, bool]]  # radius, stages built, begun, used, whether of this ground
+    earlier: list[EarlierGround] = field(default_factory=list)  # for each that is not; format 1 has none
     live: Any = in_memory()  # the Ground, and the Lattices themselves
 
 
@@ -127,18 +138,31 @@ class Survey(State[SurveyRecord]):
 
     def capture(self, name_of: Naming) -> SurveyRecord:
         changed = np.concatenate([self._changed, *self._store.obstacles.changed_capsules()])
-        return SurveyRecord(self._described(), _bounding(changed, self._store.dims), self.lattices.last_turn)
+        return SurveyRecord(
+            self._described(len(changed) > 0), _bounding(changed, self._store.dims), self.lattices.last_turn
+        )
 
-    def _described(self) -> GroundRecord | None:
+    def _described(self, is_changed: bool) -> GroundRecord | None:
         if not (ground := self.ground):
             return None
-        kept = self.lattices.kept
-        lattices = [(each.radius, each.stage, each.begun, each.used, each.is_current(ground)) for each in kept]
+        kept = list(self.lattices.kept)
         is_resized = ground.space is not self._store.space
-        return GroundRecord(ground.born, ground.largest_body, ground.blocks, is_resized, lattices, (ground, list(kept)))
+        outdated = [each for each in kept if is_changed or is_resized or not each.is_current(ground)]
+        lattices = [(each.radius, each.stage, each.begun, each.used, each not in outdated) for each in kept]
+        grounds = [each.ground for each in outdated]
+        earlier = [
+            EarlierGround(each.space.size, each.mapped_capsules, each.largest_body, each.tiles) for each in grounds
+        ]
+        return GroundRecord(
+            ground.born, ground.largest_body, ground.blocks, is_resized, lattices, earlier, (ground, kept)
+        )
 
     def check(self, record: SurveyRecord, records: Records) -> None:
-        for capsules in (record.changed, *([record.ground.blocks] if record.ground else [])):
+        earlier = record.ground.earlier if record.ground else []
+        for each in earlier:
+            require(len(each.size) == 2 and each.largest_body > 0 and (not each.tiles or each.tiles.size > 0), "ground")
+        blocks = [record.ground.blocks] if record.ground else []
+        for capsules in (record.changed, *blocks, *(each.capsules for each in earlier)):
             fits = capsules.shape[1:] == self._no_capsules.shape[1:] and capsules.dtype == float
             require(fits and np.isfinite(capsules).all(), "ground")
         if ground := record.ground:
@@ -164,14 +188,21 @@ class Survey(State[SurveyRecord]):
     def _rebuilt(self, record: GroundRecord) -> tuple[Ground, list[Lattice]]:
         space = Space(*self._store.space) if record.is_resized else self._store.space
         blocks = record.blocks if len(record.blocks) else self._no_capsules
-        ground = earlier = self._new_ground(space, blocks, record.largest_body, record.born)
-        if not all(is_current for *_, is_current in record.lattices):  # a file does not hold the ground that was
-            earlier = self._new_ground(space, blocks, record.largest_body, record.born)
+        ground = self._new_ground(space, blocks, record.largest_body, record.born)
+        earlier = iter(record.earlier)
         lattices = [
-            Lattice(ground if is_current else earlier, radius, begun)
+            Lattice(ground if is_current else self._as_it_was(next(earlier, None), ground), radius, begun)
             for radius, _, begun, _, is_current in record.lattices
         ]
         return ground, lattices
+
+    def _as_it_was(self, earlier: EarlierGround | None, now: Ground) -> Ground:
+        if earlier is None:
+            return Ground(now.space, now.solids, now.blocks, now.largest_body, now.born)
+        space = Space.of(earlier.size if any(earlier.size) else None, now.space.edges)
+        ground = Ground(space, Solids(earlier.capsules, [], []), self._no_capsules, earlier.largest_body, 0)
+        ground.tiles = earlier.tiles
+        return ground
 
     def recover(self) -> None:
         self.ground = None

@@ -102,3 +102,21 @@ def test_ids_count_births_and_outlast_saves():
     assert (sim.entity_of(3), sim.entity_of(1)) == (renamed[made], None)
     sim.spawn(flock, 1)
     assert sorted(sim.boids.id) == [0, 2, 3, 4]
+
+
+@pytest.mark.parametrize("joins_at", range(5, 16))
+def test_a_player_who_joins_while_the_map_is_changing_keeps_in_step(joins_at):
+    host = ef.Simulation((1200, 800), world="host", auto=False)
+    host.add_obstacle(ef.TileMap(np.eye(3), 32, (900, 30)))
+    host.spawn(host.add_flock("red", ef.Square()), 16, at=(100, 400))
+    host.flocks["red"].move_to((1100, 400))
+    players = [host]
+    for step in range(40):
+        for sim in players if step in (5, 7, 9) else ():
+            sim.add_obstacle(ef.Wall((90 * step, 30 * step), (90 * step, 500 + 9 * step)))
+        if step == joins_at:
+            players.append(ef.Simulation(world="guest", auto=False))
+            players[-1].restore(host.snapshot())
+        for sim in players:
+            sim.step()
+        assert players[-1].checksum() == host.checksum()

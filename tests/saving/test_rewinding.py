@@ -96,3 +96,43 @@ def test_a_checkpoint_of_another_simulation_or_a_snapshot_is_refused():
         sim.rewind(other.checkpoint())
     with pytest.raises(TypeError, match="a snapshot goes to restore"):
         sim.rewind(sim.snapshot())
+
+
+def test_an_entity_that_has_joined_or_left_since_is_kept_with_the_games_components():
+    sim = ef.Simulation()
+    flock = sim.add_flock("a")
+    veteran, returner = sim.spawn(flock, 2)
+    esper.add_component(veteran, Banner("veteran"))
+    peasant = esper.create_entity(ef.Position(5, 5), ef.Velocity(), Banner("peasant"))
+    checkpoint, before = sim.checkpoint(), sim.checksum()
+    esper.add_component(peasant, ef.FlockMember(flock))
+    for entity in (veteran, returner):
+        esper.remove_component(entity, ef.FlockMember)
+    esper.add_component(veteran, Morale())
+    esper.process()
+    esper.add_component(returner, ef.FlockMember(flock))
+    esper.process()
+    assert sim.rewind(checkpoint) == {} and sim.checksum() == before
+    assert flock.entities == [veteran, returner] and not esper.has_component(veteran, Morale)
+    assert sorted(entity for entity, _ in esper.get_component(Banner)) == [veteran, peasant]
+
+
+def test_after_clear_database_no_entity_of_the_games_is_taken_for_a_boid():
+    sim = ef.Simulation()
+    [boid] = sim.spawn(sim.add_flock("a"), 1)
+    checkpoint = sim.checkpoint()
+    esper.clear_database()
+    others = [esper.create_entity(Banner("new")) for _ in range(5)]
+    assert boid in others and sim.rewind(checkpoint)[boid] not in others
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+@pytest.mark.parametrize("how", ["rewind", "restore"])
+def test_a_behaviors_target_stays_a_flock_or_stays_a_name(how, by_name):
+    sim = ef.Simulation()
+    red = sim.add_flock("red")
+    seek = sim.add(ef.Seek(target := "red" if by_name else red))
+    moment = sim.checkpoint() if how == "rewind" else sim.snapshot()
+    sim.remove_flock(red)
+    getattr(sim, how)(moment)
+    assert seek.target == target

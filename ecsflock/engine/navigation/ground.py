@@ -18,6 +18,11 @@ class Tiles(Protocol):
     def covers(self, points: Array) -> Array: ...
 
 
+class TileGrid(NamedTuple):
+    size: float
+    origin: tuple[float, float]
+
+
 class Solids(NamedTuple):
     """What nothing may enter."""
 
@@ -36,9 +41,9 @@ class Ground:
         self.largest_body = largest_body
         self.born = born  # the step
         self.solid = index_capsules(space, solids.capsules, largest_body)
-        self.mapped = self.solid
-        if len(blocks):
-            self.mapped = index_capsules(space, np.concatenate([solids.capsules, blocks]), largest_body)
+        self.mapped_capsules = np.concatenate([solids.capsules, blocks]) if len(blocks) else solids.capsules
+        self.mapped = index_capsules(space, self.mapped_capsules, largest_body) if len(blocks) else self.solid
+        self.tiles = next((TileGrid(each.tile_size, each.origin) for each in solids.tile_maps), None)
 
     @property
     def has_solids(self) -> bool:

@@ -22,6 +22,7 @@ class Lattice:
     STAGES = 7
 
     def __init__(self, ground: Ground, radius: float, step: int) -> None:
+        self.ground = ground
         self.radius = radius
         self.stage = 0
         self._built = 0  # stages really done, which after a rewind are more

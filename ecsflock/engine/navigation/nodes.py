@@ -63,13 +63,11 @@ def blank_nodes(ground: Ground, radius: float) -> Nodes:
         high = np.clip(high, low + radius, space.size)
     area = float(np.prod(high - low))
     cell = max(radius, min(math.sqrt(area / _USUAL_NODES), 4 * radius))
-    maps = ground.solids.tile_maps
-    if maps:
-        tile = maps[0].tile_size
-        cell = tile / max(1, round(tile / max(cell, math.sqrt(area / _USUAL_NODES))))
+    if tiles := ground.tiles:
+        cell = tiles.size / max(1, round(tiles.size / max(cell, math.sqrt(area / _USUAL_NODES))))
     cell = max(cell, math.sqrt(area / _MOST_NODES), float((high - low).max()) / _MOST_NODES)
-    if maps and not space.wraps:
-        low = maps[0].origin + np.floor((low - maps[0].origin) / cell + 1e-9) * cell
+    if tiles and not space.wraps:
+        low = tiles.origin + np.floor((low - tiles.origin) / cell + 1e-9) * cell
     counts = np.maximum(np.ceil((high - low) / cell - 1e-9), 3)
     cells = (high - low) / counts if space.wraps else np.full(2, cell)
     columns, rows = map(int, counts)

@@ -211,6 +211,22 @@ class Binder:
                 esper_tables.delete_now(entity)
             self.drop(entities)
 
+    def discharge(self, entities: list[int]) -> None:
+        """Boids stop being boids, and keep their entities."""
+        for entity in entities:
+            for component in self._numbering.all_on(entity):
+                esper_tables.take_off(entity, component)
+        self.drop(entities)
+        for entity in entities:
+            self.waiting.pop(entity, None)
+
+    def strip(self, entity: int) -> None:
+        """Take all that could be bound off an entity that is not a boid."""
+        for binding in self.bindings.values():
+            for component in binding.watch.all_on(entity):
+                esper_tables.take_off(entity, component)
+        self.waiting.pop(entity, None)
+
     def renumber_waiting(self) -> None:
         """After a restore, which has numbered its boids itself. A half-made boid's id may have been given since."""
         gainers = self._numbering.gainers

@@ -180,6 +180,11 @@ def living(entities: Iterable[int]) -> list[int]:
     return [entity for entity in entities if entity in existing and entity not in doomed]
 
 
+def newest_entity() -> int:
+    """Of those that exist. esper counts upward, so any made later has a higher number."""
+    return next(reversed(esper._entities), 0)
+
+
 def component_of(entity: int, kind: type) -> Any:
     """Its component of this class or of a subclass, or None."""
     components = esper._entities.get(entity, _NO_COMPONENTS).values()

@@ -1,15 +1,17 @@
 """The boids as state: which there are, all their columns, and their components."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import esper
 import numpy as np
 
 from ..compiled import Array, Table
+from . import esper_tables
 from .binder import Binder
 from .binding import Binding
 from .rows import MOST_BOIDS
-from .state import Naming, Record, Records, State, require, unhashed
+from .state import Naming, Record, Records, State, in_memory, require, unhashed
 from .table_set import TableCopies
 
 
@@ -18,6 +20,8 @@ class PopulationRecord(Record):
     births: int
     tables: TableCopies
     entities: np.ndarray = unhashed()
+    era: Any = in_memory()  # entities' numbers mean the same for as long as this lasts
+    newest_entity: Any = in_memory()
 
     def column(self, kind: type[Table], name: str) -> Array:
         return self.tables.column(kind, name, len(self.entities))
@@ -31,10 +35,13 @@ class Population(State[PopulationRecord]):
         self._binder = binder
         self._rows = binder.rows
         self._is_renewed = False  # `revive` has added rows
+        self._era = object()
 
     def capture(self, name_of: Naming) -> PopulationRecord:
         self._rows.tidy()
-        return PopulationRecord(self._binder.births, self._rows.tables.capture(name_of), self._rows.boids.entity.copy())
+        tables = self._rows.tables.capture(name_of)
+        entities = self._rows.boids.entity.copy()
+        return PopulationRecord(self._binder.births, tables, entities, self._era, esper_tables.newest_entity())
 
     def check(self, record: PopulationRecord, records: Records) -> None:
         entities = record.entities
@@ -53,13 +60,27 @@ class Population(State[PopulationRecord]):
         ids = self._ids(record)
         if anew or not np.array_equal(boids.id, ids):
             is_recorded = np.zeros(len(boids), bool) if anew else np.isin(boids.id, ids)
-            self._binder.delete(boids.entity[~is_recorded].tolist())
-            if len(missing := np.setdiff1d(ids, boids.id)):
+            newest = record.newest_entity if record.era is self._era and not anew else 0
+            unrecorded = boids.entity[~is_recorded]
+            self._binder.discharge(unrecorded[unrecorded <= newest].tolist())
+            self._binder.delete(unrecorded[unrecorded > newest].tolist())
+            if len(missing := np.flatnonzero(~np.isin(ids, boids.id))):
                 self._is_renewed = True
-                self._rows.append([esper.create_entity() for _ in range(len(missing))], missing)
+                entities = [self._for_missing_boid(each, newest) for each in record.entities[missing].tolist()]
+                self._rows.append(entities, ids[missing])
             self._rows.move(np.argsort(boids.id), np.argsort(ids))
         changed = slice(None) if anew else np.flatnonzero(record.entities != boids.entity)
         return dict(zip(record.entities[changed].tolist(), boids.entity[changed].tolist(), strict=True))
+
+    def _for_missing_boid(self, recorded: int, newest: int) -> int:
+        """Its own entity, if that has only stopped being a boid."""
+        if recorded > newest or not esper.entity_exists(recorded) or recorded in self._rows.key_of:
+            return esper.create_entity()
+        self._binder.strip(recorded)
+        return recorded
+
+    def forget(self) -> None:
+        self._era = object()
 
     def restore(self, record: PopulationRecord, entity_for: Naming) -> None:
         rows = self._rows
