@@ -6,7 +6,7 @@ from functools import partial
 
 import esper
 import numpy as np
-from timing import Row, empty_world, flock_step, flocking, in_turns, median, step, times, workload
+from timing import Row, empty_world, flock_step, flocking, in_turns, step, times, workload
 
 import ecsflock as ef
 
@@ -42,26 +42,31 @@ def game(flock, boids, side, laden):
 
 
 def added_by_us(count, laden):
-    """A frame with those calls, less a frame without, less the same calls in a world with no simulation."""
+    """A frame with those calls, less a frame in which the same calls go to a world with no simulation."""
     side, positions, _ = workload(count)
     with flocking(count) as sim:
         flock = sim.flocks["0"]
         for entity, (x, y) in zip(flock.entities, positions.tolist(), strict=True):
             for component in extras(x, y, laden):
                 esper.add_component(entity, component)
-        calls = game(flock, flock.entities, side, laden)
-        frames = itertools.cycle([lambda: (calls(), step()), step])
-        taken = times(lambda: next(frames)(), 100, 10)
-        extra = statistics.median(np.subtract(taken[::2], taken[1::2]))
+        calls = {"benchmark": game(flock, flock.entities, side, laden)}
         esper.switch_world("bare")
         boids = [
             esper.create_entity(ef.Position(x, y), ef.Velocity(), ef.FlockMember(flock), *extras(x, y, laden))
             for x, y in positions.tolist()
         ]
-        own = median(game(flock, boids, side, laden), 50, 5)
-        esper.switch_world("benchmark")
+        calls["bare"] = game(flock, boids, side, laden)
+        worlds = itertools.cycle(calls)
+
+        def frame():
+            esper.switch_world(world := next(worlds))
+            calls[world]()
+            esper.switch_world("benchmark")
+            step()
+
+        taken = times(frame, 200, 10)
         esper.delete_world("bare")
-    return extra - own
+    return statistics.median(np.subtract(taken[::2], taken[1::2]))
 
 
 def churn():

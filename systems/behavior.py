@@ -62,11 +62,12 @@ class Behavior(System):
 
     def run(self, store: Store) -> None:
         boids = store.boids
-        if not len(boids):
+        rows = range(len(boids))
+        if not rows:
             return
         name = self.name
         result = None if store.rules.in_force(name)[1] == 0 else self.steer(Boids(store))
-        if result is None or "store" not in vars(self):  # it may have removed itself
+        if result is None or not hasattr(self, "store"):  # it may have removed itself
             return
         weights, weight = store.rules.in_force(name)  # only now, as `steer` may have made a flock
         if store.loans.out:
@@ -78,23 +79,24 @@ class Behavior(System):
             self._apply_at_once(store, self._as_rows(result, np.float64), mask)
             return
         result = self._as_rows(result, np.float32)
-        before = steering.total[store.watched].copy() if store.watched is not None else None
+        watched = None if store.watched_entity is None else store.watched
+        before = None if watched is None else steering.total[watched].copy()
         yields = not self.wakes and (census.slots or census.targets)
         if weight is None or yields or len(mask) or census.by_priority:
             pliancy = store.table(GoalTable).pliancy if yields else _NO_GOALS
-            faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy, range(len(boids)))
+            faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy, rows)
         else:
-            faults = _add_evenly(steering.total, result, weight, range(len(boids)))
+            faults = _add_evenly(steering.total, result, weight, rows)
         if faults:
             self._refuse(result, mask)
         if before is not None:
-            store.forces[self.name] = tuple((steering.total[store.watched] - before).tolist())
+            store.forces[self.name] = tuple((steering.total[watched] - before).tolist())
 
     def _as_rows(self, result: Any, dtype: type) -> Array:
         shape = self.store.boids.position.shape
-        who = f"{type(self).__name__}.steer"
         if type(result) is np.ndarray and result.shape == shape and result.dtype == dtype and result.flags.c_contiguous:
             return result
+        who = f"{type(self).__name__}.steer"
         try:
             with np.errstate(over="ignore"):
                 array: Array = np.asarray(result, dtype)

@@ -83,6 +83,8 @@ class Survey(State[SurveyRecord]):
         """Make the ground anew if anything in it has changed."""
         store = self._store
         ground = self.ground
+        if not (ground or store.obstacles.matter() or store.census.fixed or len(self._changed)):
+            return
         changed = store.obstacles.changed_capsules()
         blocks = self._frozen_blocks(store)
         if len(self._changed):

@@ -1,8 +1,8 @@
 """The base of every system, and the phases that order them."""
 
 import re
-import time
 from enum import IntEnum
+from time import perf_counter
 from typing import Any, ClassVar
 
 import esper
@@ -69,16 +69,19 @@ class System(esper.Processor):
 
     def process(self, *args: Any, **kwargs: Any) -> None:
         """esper calls this."""
-        if "store" not in vars(self):
-            raise RuntimeError(f"{type(self).__name__} is in no simulation; add it with sim.add, not add_processor")
-        if self.store.clock.auto:
+        try:
+            clock = self.store.clock
+        except AttributeError:
+            mend = "add it with sim.add, not add_processor"
+            raise RuntimeError(f"{type(self).__name__} is in no simulation; {mend}") from None
+        if clock.auto:
             self.tick()
 
     def tick(self) -> None:
         """Run it if it is due, and time it."""
         store = self.store
         if store.stepping or self.when_paused:
-            start = time.perf_counter()
+            start = perf_counter()
             if store.loans.out:
                 store.loans.call_in()
             try:
@@ -87,7 +90,7 @@ class System(esper.Processor):
                 store.changing.torn |= self.keeps_plans
                 store.end_step()
                 raise
-            store.timings[self.name] = time.perf_counter() - start
+            store.timings[self.name] = perf_counter() - start
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is in no simulation, and knows flocks by name."""

@@ -180,7 +180,7 @@ class Agenda(State[AgendaRecord]):
 
 
 def agenda_of(store: Store) -> Agenda:
-    return store.state(Agenda)
+    return store.states[Agenda]  # type: ignore[return-value]
 
 
 def plan_of(flock: Flock) -> Plan:

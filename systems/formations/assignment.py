@@ -30,9 +30,10 @@ class AssignmentSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        waiting = sorted(agenda_of(store).to_deal)
+        if not (waiting := sorted(agenda_of(store).to_deal)):
+            return
         budget = _PAIRS_A_STEP
-        first = store.clock.steps * 7919 % max(len(waiting), 1)  # so that none waits for ever behind busier ones
+        first = store.clock.steps * 7919 % len(waiting)  # so that none waits for ever behind busier ones
         for index in waiting[first:] + waiting[:first]:
             if budget > 0 or not store.flocks.guided[index]:
                 budget -= min(max(int(store.flocks.count[index]), 50), MOST_EXACT) ** 2  # even a few take some time

@@ -31,8 +31,9 @@ class RouteSystem(System):
         ground = ground_of(store)
         roster = store.roster
         if ground is None:
-            agenda_of(store).to_start.update(agenda_of(store).to_route)
-            agenda_of(store).to_route.clear()
+            agenda = agenda_of(store)
+            agenda.to_start.update(agenda.to_route)
+            agenda.to_route.clear()
         elif store.dims == 2:
             anchors = anchors_of(store)
             lattices = lattices_of(store)

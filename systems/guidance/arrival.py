@@ -26,9 +26,10 @@ class ArrivalSystem(System):
             boids = store.boids
             found = np.empty(len(store.boids), np.int64)
             tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable)
-            for row in found[: _arrive(boids, *tables, store.space, store.clock.dt, found)].tolist():
-                blocked = tables[1].announced[row] == Outcome.BLOCKED
-                store.events.post("boid_blocked" if blocked else "boid_arrived", int(boids.entity[row]))
+            if count := _arrive(boids, *tables, store.space, store.clock.dt, found):
+                blocked = store.table(TargetTable).announced[found[:count]] == Outcome.BLOCKED.value
+                for entity, is_blocked in zip(boids.entity[found[:count]].tolist(), blocked.tolist(), strict=True):
+                    store.events.post("boid_blocked" if is_blocked else "boid_arrived", entity)
 
 
 @inline

@@ -27,33 +27,46 @@ class Census(NamedTuple):
 def take_census(boids: BoidTable, flocks: FlockTable) -> Census:
     if not len(boids):
         return Census()
-    living = flocks.count > 0
-    roles, enemies, solid = _survey(boids)
+    roles, enemies, solid, largest_radius = _survey(boids)
+    is_one, guided, by_priority = _survey_flocks(boids, flocks)
     return Census(
-        alike=bool(living.sum() == 1 and not enemies and flocks.view_cosine[living][0] == -1),
+        alike=is_one and not enemies,
         enemies=enemies,
-        slots=bool(flocks.guided[living].any()),
+        slots=guided,
         targets=bool(roles >> Role.TARGET & 1),
         free=bool(roles >> Role.FREE & 1),
         fixed=bool(roles >> Role.FIXED & 1),
         solid=solid,
-        by_priority=bool(flocks.by_priority[living].any()),
+        by_priority=by_priority,
         typical_perception=typical(boids.perception_radius),
-        largest_radius=float(boids.radius.max()),
+        largest_radius=largest_radius,
     )
 
 
 @kernel
-def _survey(boids: BoidTable) -> tuple[int, bool, bool]:
-    """A bit for each role that is present; whether teams differ; and whether any that moves is solid."""
+def _survey(boids: BoidTable) -> tuple[int, bool, bool, float]:
+    """A bit for each role present; whether teams differ; whether any that moves is solid; the largest radius."""
     roles = np.int32(0)
     differences = np.int32(0)
     solid = False
+    largest = np.int32(0)  # positive floats are in the order of their bits, and a maximum of integers vectorizes
     for row in range(len(boids)):
         roles = np.int32(roles | np.int32(1 << boids.role[row]))
         differences = np.int32(differences | boids.team[row] ^ boids.team[0])
         solid |= boids.solid[row] & (boids.role[row] != Role.FIXED)
-    return int(roles), bool(differences), bool(solid)
+        largest = max(largest, np.float32(boids.radius[row]).view(np.int32))
+    return int(roles), bool(differences), bool(solid), float(np.int32(largest).view(np.float32))
+
+
+@kernel
+def _survey_flocks(boids: BoidTable, flocks: FlockTable) -> tuple[bool, bool, bool]:
+    """Whether one flock holds all and sees all round; whether any is guided; whether any blends by priority."""
+    first = boids.flock[0]
+    guided = by_priority = False
+    for flock in range(len(flocks)):
+        guided |= flocks.count[flock] > 0 and flocks.guided[flock]
+        by_priority |= flocks.count[flock] > 0 and flocks.by_priority[flock]
+    return flocks.count[first] == len(boids) and flocks.view_cosine[first] == -1, guided, by_priority
 
 
 def typical(values: Array) -> float:

@@ -57,6 +57,10 @@ class Obstacles(State[ObstaclesRecord]):
     def all(self) -> list[Placed]:
         return [placed for each in self.by_entity.values() for placed in each]
 
+    def matter(self) -> bool:
+        """Whether there are any, or any have changed since the ground was made."""
+        return bool(self.by_entity or self._watch.changed or self.before)
+
     def note_doomed(self) -> None:
         """Call it before the binder empties the log of put-off deletions."""
         if self.by_entity:

@@ -59,11 +59,9 @@ class Store(RowStore):
         self.for_this_step.clear()
 
     def _has_news(self) -> bool:
-        return (
-            super()._has_news()
-            or bool(self.roster.watch.changed)
-            or any(mirror.watch.changed for mirror in self.mirrors.values())
-        )
+        if self.roster.watch.changed or super()._has_news():
+            return True
+        return bool(self.mirrors) and any(mirror.watch.changed for mirror in self.mirrors.values())
 
     def _before_binding(self, admit: bool) -> None:
         self.obstacles.note_doomed()

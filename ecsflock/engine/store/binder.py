@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from itertools import chain, compress, repeat
-from operator import is_not
+from itertools import chain, compress, filterfalse, repeat
+from operator import is_, is_not, not_
 from typing import Any, NamedTuple
 
 from . import esper_tables
@@ -24,6 +24,7 @@ class _Change(NamedTuple):
     handles: list[Any]
     values: list[Values]
     bared: list[int]  # with none
+    replaces: bool  # some may have had one already
 
 
 class Binder:
@@ -114,29 +115,36 @@ class Binder:
         old = [entity for entity in watch.changed if entity not in leaving and entity in key_of]
         if not (old or is_wanted):
             return None
-        entities = [*old, *new]
-        present = watch.find(entities)
-        held = [*binding.held(list(map(key_of.__getitem__, old))), *repeat(None, len(new))]
-        bared = []
-        if not all(map(is_not, present, repeat(None))):
-            lacking = zip(entities, present, held, strict=True)
-            bared = [e for e, now, was in lacking if now is None and (was is not None or binding.on_every_boid)]
-        is_new = [now is not None and now is not was for now, was in zip(present, held, strict=True)]
-        entities = list(compress(entities, is_new))
-        handles = list(compress(present, is_new))
+        entities, handles, bared = self._replacements(binding, old) if old else ([], [], [])
+        if is_wanted:
+            present = watch.find(new)
+            has_it = list(map(is_not, present, repeat(None)))
+            entities += compress(new, has_it)
+            handles += compress(present, has_it)
+            bared += compress(new, map(not_, has_it)) if binding.on_every_boid else ()
         values = [each._home if each._key == LOOSE else each._values() for each in handles]
         if values:
             binding.check(entities, values)
-        return _Change(binding, entities, handles, values, bared)
+        return _Change(binding, entities, handles, values, bared, len(old) > 0)
+
+    def _replacements(self, binding: Binding, boids: list[int]) -> tuple[list[int], list[Any], list[int]]:
+        """Those whose component is not the one that is bound; those components; and the boids that have lost it."""
+        present = binding.watch.find(boids)
+        held = binding.held(list(map(self.rows.key_of.__getitem__, boids)))
+        is_new = [now is not None and now is not was for now, was in zip(present, held, strict=True)]
+        lacking = compress(zip(boids, held, strict=True), map(is_, present, repeat(None)))
+        bared = [entity for entity, was in lacking if was is not None or binding.on_every_boid]
+        return list(compress(boids, is_new)), list(compress(present, is_new)), bared
 
     def _apply(self, change: _Change) -> None:
         binding = change.binding
         keys = list(map(self.rows.key_of.__getitem__, change.entities))
         if change.bared:
-            self._bare(binding, change.bared)
+            self._bare(binding, change)
         if not keys:
             return
-        binding.release(keys)
+        if change.replaces:
+            binding.release(keys)
         binding.write(self.rows.by_key.take(keys), change.values)
         if len(binding.watch.classes) > 1:
             self._take_off_older(binding, change)
@@ -149,21 +157,24 @@ class Binder:
                 if each is not newest:
                     esper_tables.take_off(entity, each)
 
-    def _bare(self, binding: Binding, entities: list[int]) -> None:
-        rows = self.rows.of(entities)
+    def _bare(self, binding: Binding, change: _Change) -> None:
+        rows = self.rows.of(change.bared)
         keys = self.rows.boids.key[rows].tolist()
         if not binding.on_every_boid:
             binding.release(keys)
             binding.erase(rows)
             return
-        never_had_it = [each is None for each in binding.held(keys)]
-        binding.begin(rows[never_had_it])
-        binding.release(keys)
+        if change.replaces:
+            binding.begin(rows[[each is None for each in binding.held(keys)]])
+            binding.release(keys)
+        else:
+            binding.begin(rows)
         binding.give(rows)
 
     def _keep_waiting(self, entities: list[int]) -> None:
         """Of these, only those that are half made go on waiting."""
-        others = esper_tables.living(entity for entity in entities if entity not in self.rows.key_of)
+        entities = list(filter(self.waiting.__contains__, entities))
+        others = esper_tables.living(filterfalse(self.rows.key_of.__contains__, entities))
         half_made = set(compress(others, map(is_not, self._numbering.find(others), repeat(None))))
         for entity in entities:
             if entity in half_made:

@@ -1,10 +1,11 @@
 """How one kind of component is kept in columns. A feature writes one beside its table, and registers it."""
 
 import copy
-from itertools import repeat
+import sys
+from itertools import compress, repeat
+from operator import is_
 from typing import Any, ClassVar
 
-import esper
 import numpy as np
 
 from ..compiled import Array, Table
@@ -13,6 +14,9 @@ from .esper_tables import Watch
 from .guard import Guard
 from .handle import LOOSE, Handle, Values, replaced, set_home, set_key
 from .rows import Rows
+
+# What `release` counts for an object that only its list holds.
+_OURS_ALONE = next(map(sys.getrefcount, map([object()].__getitem__, [0])))
 
 
 class Binding:
@@ -95,40 +99,43 @@ class Binding:
             held[key] = handle
             set_home(handle, self)
             set_key(handle, key)
-        self.bound_keys()[keys] = True
+        self.bound_keys().put(keys, True)
 
     def release(self, keys: list[int]) -> None:
-        """Let go of the handles that these boids have. They keep their last values."""
+        """Let go of the handles that these boids have. Those that anyone else holds keep their last values."""
         if not self.handles:
             return
         self._make_room()
         held = self.handles
-        keys = [key for key in keys if held[key] is not None]
-        if not keys:
-            return
-        for key, values in zip(keys, self.read(self.rows.by_key.take(keys)), strict=True):
-            handle = held[key]
-            set_home(handle, values)
-            set_key(handle, LOOSE)
+        references = map(sys.getrefcount, map(held.__getitem__, keys))
+        kept = [
+            key for key, count in zip(keys, references, strict=True) if count > _OURS_ALONE and held[key] is not None
+        ]
+        for key, values in zip(kept, self.read(self.rows.by_key.take(kept)) if kept else (), strict=True):
+            set_home(held[key], values)
+            set_key(held[key], LOOSE)
+        for key in keys:
             held[key] = None
-        self.bound_keys()[keys] = False
+        self.bound_keys().put(keys, False)
 
     def give(self, rows: Array) -> None:
         """Add the component to boids whose rows hold its values, unless they have it."""
-        boids = self.rows.boids
-        entities = boids.entity[rows].tolist()
-        keys = boids.key[rows].tolist()
+        entities = esper_tables.living(self.rows.boids.entity[rows].tolist())
+        entities = list(compress(entities, map(is_, self.watch.find(entities), repeat(None))))
+        keys = list(map(self.rows.key_of.__getitem__, entities))
         self._make_room()
         held = self.handles
-        for entity, key, present in zip(entities, keys, self.watch.find(entities), strict=True):
-            if present is None and esper.entity_exists(entity):
-                handle = object.__new__(self.kind) if held[key] is None else held[key]
-                set_home(handle, self)
-                set_key(handle, key)
-                held[key] = handle
-                self._is_bound[key] = True
-                esper.add_component(entity, handle)
-                del self.watch.changed[entity]  # it is no news to us
+        for key in keys:
+            if held[key] is None:
+                held[key] = self._new_handle(key)
+        self.bound_keys().put(keys, True)
+        self.watch.add_unheard(entities, map(held.__getitem__, keys))
+
+    def _new_handle(self, key: int) -> Handle:
+        handle = object.__new__(self.kind)
+        set_home(handle, self)
+        set_key(handle, key)
+        return handle
 
     def take(self, rows: Array) -> None:
         """Remove the component from boids, and leave their rows as they are."""

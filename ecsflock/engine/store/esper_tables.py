@@ -83,6 +83,18 @@ class Watch:
             return list(map(dict.get, map(esper._entities.get, entities, repeat(_NO_COMPONENTS)), repeat(self.kind)))
         return [(self.all_on(entity) or [None])[-1] for entity in entities]
 
+    def add_unheard(self, entities: list[int], components: Iterable[Any]) -> None:
+        """As `esper.add_component` would, but for many at once, and as news only to other watches."""
+        kind = self.kind
+        present = esper._components[kind]
+        for log in present.logs:  # type: ignore[attr-defined]
+            if log is not self.changed:
+                log.update(dict.fromkeys(entities))
+        esper.clear_cache()
+        present.update(entities)
+        for own, component in zip(map(esper._entities.__getitem__, entities), components, strict=True):
+            own[kind] = component
+
     def has_holders(self) -> bool:
         return any(map(len, map(holders, self.classes)))
 

@@ -112,24 +112,27 @@ class Rows:
     def _room_to_move(self, count: int) -> Array:
         return np.empty(count * self.boids.dims)  # no row of a column is larger than a vector
 
-    def tidy(self) -> None:
+    def tidy(self) -> Array:
+        """Returns the rows of all who are new or have been moved."""
         if not self.untidy:
-            return
+            return np.empty(0, np.int64)
         since = self.boids.since
-        old = len(since) - np.count_nonzero(since == Since.NEW.value)
+        rows = np.flatnonzero(since != Since.STAYED.value)
+        old = len(since) - np.count_nonzero(since[rows] == Since.NEW.value)
         np.maximum(since[old:], Since.MOVED.value, out=since[old:])
-        rows = np.flatnonzero(since != 0)
+        rows = np.concatenate([rows[: rows.searchsorted(old)], np.arange(old, len(since))])
         in_order = rows[np.argsort(self.boids.id[rows])]
         if len(misplaced := np.flatnonzero(in_order != rows)):
             self.move(in_order[misplaced], rows[misplaced])
+        return rows
 
     def settle(self) -> int:
         """Take the tidied order for the one to keep. Returns how many are new."""
         if not self.untidy:
             return 0
-        self.tidy()
-        new = int(np.count_nonzero(self.boids.since == Since.NEW.value))
-        self.boids.since.fill(Since.STAYED.value)
+        rows = self.tidy()
+        new = int(np.count_nonzero(self.boids.since[rows] == Since.NEW.value))
+        self.boids.since[rows] = Since.STAYED.value
         self.untidy = False
         return new
 
