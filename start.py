@@ -1,4 +1,4 @@
-"""Set up a checkout and run something in it. This needs nothing but Python 3.11 or later.
+"""Set up a checkout and run something in it. This needs nothing but Python 3.15 or later.
 
     python3 start.py demo [ARGUMENTS]    the demo, or any other `ecsflock` command
     python3 start.py test [ARGUMENTS]    the tests
@@ -40,12 +40,15 @@ def install(task):
     project = f".[{','.join(extras)}]" if extras else "."
     venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     # Wheels only: where the newest release of a package has none, an older one is taken and nothing is compiled.
-    run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=:all:", "--editable", project)
+    pip = "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=:all:"
+    run(*pip, "--editable", project)
+    if task == "test":  # arcade pins a pymunk and a pillow that have no wheels, and draws as well with newer ones
+        run(*pip, "--no-deps", "arcade>=3.3.3,<4")
     stamp.write_bytes(wanted)
 
 
 def main(task="", *arguments):
-    if sys.version_info < (3, 11) or task not in EXTRAS:
+    if sys.version_info < (3, 15) or task not in EXTRAS:
         sys.exit(__doc__)
     install(task)
     if task == "demo":

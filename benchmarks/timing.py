@@ -109,7 +109,9 @@ def _peer_step(*command):
 
 
 def taichi_step(count):
-    return _peer_step(sys.executable, HERE / "peers" / "taichi_flock.py", str(count))
+    """Taichi has no build for our Python, so it gets one of its own."""
+    python = sys.executable, "-m", "uv", "run", "--no-project", "--python", "3.13", "--with", "taichi==1.7.4"
+    return _peer_step(*python, HERE / "peers" / "taichi_flock.py", str(count))
 
 
 def c_step(count):
