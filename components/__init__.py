@@ -5,13 +5,14 @@ from .data import Data
 from .flock import Command, Flock, FlockState, Leg
 from .membership import FlockMember, FormationSlot
 from .motion import Heading, Position, Velocity
-from .obstacles import OBSTACLES, Circle, Obstacle, Polygon, TileMap, Wall, check_obstacle, runs
+from .obstacles import MATERIAL, OBSTACLES, USUAL_KIND, Circle, Obstacle, Polygon, TileMap, Wall, check_obstacle, runs
 from .settings import (
     ACCEL_PER_SPEED,
     PERCEPTION_PER_RADIUS,
     SEPARATION_PER_RADIUS,
     SETTINGS,
     TURNS,
+    USUAL_LAYER,
     USUAL_RADIUS,
     FlockSettings,
     checked,
@@ -39,6 +40,7 @@ from .target import Target
 
 __all__ = [
     "ACCEL_PER_SPEED",
+    "MATERIAL",
     "OBSTACLES",
     "PERCEPTION_PER_RADIUS",
     "SEPARATION_PER_RADIUS",
@@ -46,6 +48,8 @@ __all__ = [
     "SHAPES",
     "SPACING_PER_RADIUS",
     "TURNS",
+    "USUAL_KIND",
+    "USUAL_LAYER",
     "USUAL_RADIUS",
     "Along",
     "Body",

@@ -1,5 +1,7 @@
 """Components that set one boid's body apart from its flock's."""
 
+from collections.abc import Mapping
+
 from ecsflock.engine import checks
 from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.store.handle import Handle
@@ -21,6 +23,10 @@ class Body(Handle):
     """A CSS name, "#rrggbb", or 3 or 4 numbers up to 255; None, the default, for the flock's."""
     team = Attribute[str | int | None, str | int | None](checks.optional(checks.team))
     """A string or a number; None, the default, for the flock's."""
+    terrain = Attribute[dict[str, float] | None, Mapping[str, float] | None](checks.optional(checks.terrain))
+    """Its speed on kinds of obstacle; None, the default, for the flock's."""
+    layer = Attribute[str | None, str | None](checks.optional(checks.label))
+    """The layer whose bodies and obstacles it meets; None, the default, for the flock's."""
 
     def __init__(
         self,
@@ -29,8 +35,11 @@ class Body(Handle):
         max_accel: float | None = None,
         color: checks.ColorLike | None = None,
         team: str | int | None = None,
+        terrain: Mapping[str, float] | None = None,
+        layer: str | None = None,
     ) -> None:
-        given = zip(Body._attributes.values(), (radius, max_speed, max_accel, color, team), strict=True)
+        values = radius, max_speed, max_accel, color, team, terrain, layer
+        given = zip(Body._attributes.values(), values, strict=True)
         self._loosen(*(attribute.checked(value) for attribute, value in given))
 
 

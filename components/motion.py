@@ -49,7 +49,7 @@ class _Coordinates(Handle):
             if value > -1e12 and value < 1e12 and self._key >= 0:
                 self._home.x[self._home.row_of[self._key]] = value
                 return
-        except (TypeError, ValueError):  # not a number, as `_change` will say
+        except TypeError, ValueError:  # not a number, as `_change` will say
             pass
         self._change(0, value)
 
@@ -66,7 +66,7 @@ class _Coordinates(Handle):
             if value > -1e12 and value < 1e12 and self._key >= 0:
                 self._home.y[self._home.row_of[self._key]] = value
                 return
-        except (TypeError, ValueError):  # not a number, as `_change` will say
+        except TypeError, ValueError:  # not a number, as `_change` will say
             pass
         self._change(1, value)
 

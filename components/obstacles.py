@@ -1,23 +1,44 @@
-"""Obstacles: components that boids steer round and never enter. Change their attributes to move them."""
-
-from __future__ import annotations
+"""Obstacles: solid, slow or fast ground. Change their attributes at any time."""
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from ecsflock.engine import checks
 from ecsflock.engine.attributes import Attribute, HasAttributes
 from ecsflock.engine.compiled import Array
-from ecsflock.engine.store.esper_tables import Log, Watchable
+from ecsflock.engine.ground.footprint import BAND, Footprint
+from ecsflock.engine.store.esper_tables import Watchable
 
+from .settings import USUAL_LAYER
+
+USUAL_KIND = "obstacle"
 MOST_TILES = 2048 * 2048
+MATERIAL: dict[str, Any] = {"kind": USUAL_KIND, "speed": 0.0, "layer": USUAL_LAYER}
+_PLACES = ("center", "a", "b", "points", "origin")
+
+
+class Listener(Protocol):
+    def obstacle_changed(self, entity: int, obstacle: Obstacle, slide: checks.Point | None) -> None:
+        """`slide` is how far it has slid, which may be not at all; or None if it has been put somewhere."""
 
 
 class Obstacle(HasAttributes, Watchable):
     """The base of Circle, Wall, Polygon and TileMap."""
+
+    kind = Attribute[str, str](checks.label)
+    """A name for this sort of ground, by which a flock's `terrain` knows it; "obstacle" by default."""
+    speed = Attribute[float, float](checks.ground_speed)
+    """What it multiplies a boid's speed by: 0.5 for a forest, 1.3 for a road. 0, the default, is solid."""
+    layer = Attribute[str, str](checks.label)
+    """Only bodies of this layer meet it; "ground" by default."""
+
+    def __init__(self, *, kind: str = USUAL_KIND, speed: float = 0.0, layer: str = USUAL_LAYER) -> None:
+        self.kind = kind
+        self.speed = speed
+        self.layer = layer
 
     if not TYPE_CHECKING:  # or a type checker would allow any name
 
@@ -26,25 +47,32 @@ class Obstacle(HasAttributes, Watchable):
                 checks.one_of(name, self._attributes, f"attribute of {type(self).__name__}")
             super().__setattr__(name, value)
 
+    def _get(self, attribute: Attribute[Any, Any]) -> Any:
+        is_left_out = attribute.name in MATERIAL and attribute.name not in vars(self)  # as in an old pickle
+        return MATERIAL[attribute.name] if is_left_out else super()._get(attribute)
+
     def _set(self, attribute: Attribute[Any, Any], value: Any) -> None:
-        for entity, log in self._listeners.values():
-            log[entity] = None
-        for derived in ("capsules", "outline"):
-            vars(self).pop(derived, None)
+        self._announce(None if attribute.name in _PLACES else (0.0,) * 3)
         super()._set(attribute, value)
 
+    def _announce(self, slide: checks.Point | None) -> None:
+        for listener, entity in self._listeners.values():
+            listener.obstacle_changed(entity, self, slide)
+        vars(self).pop("_footprint", None)
+
     @cached_property
-    def _listeners(self) -> dict[Any, tuple[int, Log]]:
-        """Each simulation that has it notes a change in its log, so that no step has to look at every obstacle."""
+    def _listeners(self) -> dict[Any, tuple[Listener, int]]:
+        """Each simulation that has it hears of a change, so that no step has to look at every obstacle."""
         return {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_listeners"}
+        return {name: value for name, value in vars(self).items() if name not in ("_listeners", "_footprint")}
 
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that would make it again."""
-        return {name: getattr(self, name) for name in self._attributes}
+        shape = {name: getattr(self, name) for name in self._attributes if name not in MATERIAL}
+        return shape | {name: getattr(self, name) for name, usual in MATERIAL.items() if getattr(self, name) != usual}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.settings.items())})"[:200]
@@ -55,18 +83,24 @@ class Obstacle(HasAttributes, Watchable):
         return 2
 
     @cached_property
-    def capsules(self) -> Array:
-        """Its boundary as thick line segments, a row each: start, end, radius."""
-        return self._capsules()
+    def _footprint(self) -> Footprint:
+        return Footprint(
+            self._capsules(), self.kind, self.speed, self.layer, isinstance(self, Polygon), self._tile_bands()
+        )
 
     def _capsules(self) -> Array:
         raise NotImplementedError
 
+    def _tile_bands(self) -> list[Array]:
+        return []
+
     def move(self, offset: checks.VectorLike) -> None:
-        """Shift it by so many world units."""
+        """Slide it by so many world units, sweeping boids before it."""
         shift = checks.point(offset, "offset", self.dims)
-        for name in self._attributes.keys() & {"center", "a", "b", "points", "origin"}:
-            setattr(self, name, np.add(getattr(self, name), shift))
+        places = [self._attributes[name] for name in _PLACES if name in self._attributes]
+        moved = {place.name: place.checked(np.add(self._get(place), shift)) for place in places}
+        self._announce(shift)
+        vars(self).update(moved)
 
 
 def _flat_point(value: Any, name: str) -> checks.Point:
@@ -81,7 +115,16 @@ class Circle(Obstacle):
     radius = Attribute[float, float](checks.positive)
     """In world units."""
 
-    def __init__(self, center: checks.VectorLike, radius: float) -> None:
+    def __init__(
+        self,
+        center: checks.VectorLike,
+        radius: float,
+        *,
+        kind: str = USUAL_KIND,
+        speed: float = 0.0,
+        layer: str = USUAL_LAYER,
+    ) -> None:
+        super().__init__(kind=kind, speed=speed, layer=layer)
         self.center = center
         self.radius = radius
 
@@ -95,7 +138,7 @@ class Circle(Obstacle):
 
 
 class Wall(Obstacle):
-    """A line segment, solid from both sides."""
+    """A line segment, which may be thick."""
 
     a = Attribute[checks.Point, checks.VectorLike](_flat_point)
     """One end, in world units."""
@@ -104,7 +147,17 @@ class Wall(Obstacle):
     thickness = Attribute[float, float](checks.not_negative)
     """In world units; 0 by default, which still holds."""
 
-    def __init__(self, a: checks.VectorLike, b: checks.VectorLike, thickness: float = 0.0) -> None:
+    def __init__(
+        self,
+        a: checks.VectorLike,
+        b: checks.VectorLike,
+        thickness: float = 0.0,
+        *,
+        kind: str = USUAL_KIND,
+        speed: float = 0.0,
+        layer: str = USUAL_LAYER,
+    ) -> None:
+        super().__init__(kind=kind, speed=speed, layer=layer)
         self.a = a
         self.b = b
         self.thickness = thickness
@@ -127,20 +180,21 @@ def _outline(value: Any, name: str) -> Array:
 
 
 class Polygon(Obstacle):
-    """A solid area, convex or not."""
+    """An area, convex or not."""
 
     points = Attribute[Array, Iterable[checks.VectorLike]](_outline)
     """Its corners in order round the edge, in world units."""
 
-    def __init__(self, points: Iterable[checks.VectorLike]) -> None:
+    def __init__(
+        self,
+        points: Iterable[checks.VectorLike],
+        *,
+        kind: str = USUAL_KIND,
+        speed: float = 0.0,
+        layer: str = USUAL_LAYER,
+    ) -> None:
+        super().__init__(kind=kind, speed=speed, layer=layer)
         self.points = points
-
-    @cached_property
-    def outline(self) -> Any:
-        """As a shapely polygon."""
-        import shapely
-
-        return shapely.Polygon(self.points)
 
     def _capsules(self) -> Array:
         return np.column_stack([self.points, np.roll(self.points, -1, axis=0), np.zeros(len(self.points))])
@@ -173,26 +227,54 @@ class TileMap(Obstacle):
     origin = Attribute[checks.Point, checks.VectorLike](_flat_point)
     """The low corner of the map, in world units; (0, 0) by default."""
 
-    def __init__(self, blocked: Any, tile_size: float, origin: checks.VectorLike = (0, 0)) -> None:
+    def __init__(
+        self,
+        blocked: Any,
+        tile_size: float,
+        origin: checks.VectorLike = (0, 0),
+        *,
+        kind: str = USUAL_KIND,
+        speed: float = 0.0,
+        layer: str = USUAL_LAYER,
+    ) -> None:
+        super().__init__(kind=kind, speed=speed, layer=layer)
         self.blocked = blocked
         self.tile_size = tile_size
         self.origin = origin
 
+    def _get(self, attribute: Attribute[Any, Any]) -> Any:
+        if attribute.name == "blocked" and "blocked" not in vars(self) and "_bands" in vars(self):
+            vars(self)["blocked"] = checks.read_only(np.concatenate(self._tile_bands()))
+        return super()._get(attribute)
+
+    def _set(self, attribute: Attribute[Any, Any], value: Any) -> None:
+        super()._set(attribute, value)
+        if attribute.name == "blocked":
+            vars(self).pop("_bands", None)
+
+    def _tile_bands(self) -> list[Array]:
+        if "_bands" not in vars(self):
+            vars(self)["_bands"] = [self.blocked[row : row + BAND] for row in range(0, len(self.blocked), BAND)]
+        return list(vars(self)["_bands"])
+
+    def _sides(self) -> tuple[int, int]:
+        """In tiles."""
+        bands = self._tile_bands()
+        return bands[0].shape[1], BAND * (len(bands) - 1) + len(bands[-1])
+
     def set(self, column: int, row: int, blocked: bool) -> None:
         """Open or close one tile."""
-        tiles = self.blocked.copy()
-        place = (checks.whole(row, "row", most=len(tiles) - 1), checks.whole(column, "column", most=tiles.shape[1] - 1))
-        tiles[place] = checks.flag(blocked, "blocked")
-        self.blocked = tiles
+        columns, rows = self._sides()
+        band, row = divmod(checks.whole(row, "row", most=rows - 1), BAND)
+        bands = self._tile_bands()
+        bands[band] = bands[band].copy()
+        bands[band][row, checks.whole(column, "column", most=columns - 1)] = checks.flag(blocked, "blocked")
+        self._announce((0.0, 0.0))
+        vars(self)["_bands"] = bands
+        vars(self).pop("blocked", None)
 
     def _capsules(self) -> Array:
-        padded = np.pad(self.blocked, 1)
-        sides = []
-        for tiles, axes in ((padded, [0, 1, 2, 3]), (padded.T, [1, 0, 3, 2])):
-            line, start, stop = runs(tiles[1:, 1:-1] != tiles[:-1, 1:-1])
-            sides.append(np.column_stack([start, line, stop, line])[:, axes])
-        ends = np.concatenate(sides) * self.tile_size + self.origin * 2
-        return np.column_stack([ends, np.zeros(len(ends))])
+        return np.array([[*self.origin, *(self.origin + np.multiply(self._sides(), self.tile_size)), self.tile_size]])
 
     def covers(self, points: Array) -> Array:
         """Which points are on a blocked tile."""

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from ecsflock.engine import checks
-from ecsflock.engine.attributes import Attribute, HasAttributes, Read, Written
+from ecsflock.engine.attributes import Attribute, HasAttributes
 
 ACCEL_PER_SPEED = 4.0
 PERCEPTION_PER_RADIUS = 10.0
 SEPARATION_PER_RADIUS = 4.0
 USUAL_RADIUS = 5.0
 USUAL_SPEED = 100.0
+USUAL_LAYER = "ground"
 Turning = Literal["auto", "wheel", "reform", "fixed"]
 Blending = Literal["sum", "priority"]
 TURNS = get_args(Turning)
@@ -34,9 +35,11 @@ class FlockSettings(TypedDict, total=False):
     turn: Turning | None
     keep_shape: bool | None
     blend: Blending | None
+    terrain: Mapping[str, float] | None
+    layer: str | None
 
 
-class Setting(Attribute[Read, Written]):
+class Setting[Read, Written](Attribute[Read, Written]):
     """Assigning None unsets it."""
 
     def __init__(self, check: Callable[[Any, str], Any], default: Callable[[Any], Any]) -> None:
@@ -82,6 +85,10 @@ class Settings(HasAttributes):
     """Whether a formation goes at the pace of its slowest member, and not its fastest; True by default."""
     blend = Setting[Blending, Blending | None](checks.choice(get_args(Blending)), lambda flock: "sum")
     """Whether rules are added up, which is the default, or served in order until `max_accel` is spent."""
+    terrain = Setting[dict[str, float], Mapping[str, float] | None](checks.terrain, lambda flock: checks.Terrain())
+    """Members' speed on kinds of obstacle, in place of the obstacles' own: `{"water": 1}`. Empty by default."""
+    layer = Setting[str, str | None](checks.label, lambda flock: USUAL_LAYER)
+    """Members meet only the bodies and the obstacles of this layer; "ground" by default."""
 
     @classmethod
     def _label(cls, name: str) -> str:

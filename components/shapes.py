@@ -1,7 +1,5 @@
 """Formation shapes. Offsets have x forward and y to the left, and run front first, left to right."""
 
-from __future__ import annotations
-
 import copy
 import math
 from dataclasses import KW_ONLY, dataclass

@@ -10,7 +10,7 @@ class Target(Handle):
 
     __slots__ = ()
     target = Attribute[checks.Point | int, checks.VectorLike | int](checks.point_or_entity)
-    """A point in world units, or an entity."""
+    """A point in world units, or an entity. For an obstacle's entity, that is its nearest edge."""
     stop_within = Attribute[float, float](checks.not_negative)
     """How near is near enough, in world units; 0 by default."""
 

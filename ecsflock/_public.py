@@ -50,6 +50,7 @@ from .angles import atan2, cos, sin
 from .measures import Measures
 from .rewinding import Checkpoint
 from .simulation import Simulation, load
+from .surveying import Hit, Route
 
 __all__ = [
     "Along",
@@ -72,6 +73,7 @@ __all__ = [
     "FollowPath",
     "FormationSlot",
     "Heading",
+    "Hit",
     "HollowSquare",
     "Kinematic",
     "Line",
@@ -84,6 +86,7 @@ __all__ = [
     "Pursue",
     "RenderSystem",
     "Ring",
+    "Route",
     "Seek",
     "Shape",
     "Simulation",

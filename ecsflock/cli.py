@@ -71,7 +71,7 @@ def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
-def _behaviors_from(path: Path | None, sim: "Simulation") -> Iterator[None]:
+def _behaviors_from(path: Path | None, sim: Simulation) -> Iterator[None]:
     """With no window to show it in, a mistake in the file ends the command."""
     from .demo.behavior_file import BehaviorFile
 

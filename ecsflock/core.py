@@ -1,7 +1,7 @@
 """The part of a Simulation that sets up a world and runs it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 import esper
 import numpy as np
@@ -17,8 +17,6 @@ from ecsflock.systems import Behavior, Boids, Lineup, Mirror, Obstacles, Store, 
 from . import grouping, spawning
 from .driving import Driver
 from .models import MODELS, ModelName
-
-P = TypeVar("P", bound=esper.Processor)
 
 
 class Core:
@@ -218,7 +216,7 @@ class Core:
 
     # Systems
 
-    def add(
+    def add[P: esper.Processor](
         self,
         system: P,
         priority: int | None = None,

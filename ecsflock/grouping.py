@@ -45,17 +45,14 @@ def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
 
 def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None:
     """Write down in each boid's Body whatever it had from its old flock that the new one would change."""
-    traits = [
-        t for t in ("radius", "max_speed", "max_accel", "team", "color") if getattr(source, t) != getattr(flock, t)
-    ]
+    traits = [trait for trait in Body._attributes if getattr(source, trait) != getattr(flock, trait)]
     if not traits:
         return
     bodies = store.table(BodyTable)
     for trait in traits:
         unset = rows[~bodies.has_color[rows] if trait == "color" else getattr(bodies, trait)[rows] == 0]
-        value = (
-            getattr(store.boids, trait)[unset] if trait in ("team", "color", "max_accel") else getattr(source, trait)
-        )
+        value = getattr(source, trait) if trait in ("radius", "max_speed") else getattr(store.boids, trait)[unset]
+        value = value + 1 if trait in ("terrain", "layer") else value
         getattr(bodies, trait)[unset] = value
         bodies.has_color[unset] |= trait == "color"
     bodies.present[rows] = True

@@ -14,6 +14,7 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         s.SyncSystem(),
         s.SurveySystem(),
         s.EvictionSystem(),
+        s.TerrainSystem(),
         s.TrailSystem(),
         # plan
         s.AssignmentSystem(),
@@ -26,6 +27,7 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         s.SlotSystem(),
         s.TargetSystem(),
         s.DetourSystem(),
+        s.ChartingSystem(),
         # sense
         s.SensingSystem(),
         # steer

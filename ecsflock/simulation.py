@@ -14,9 +14,10 @@ from ecsflock.engine.files import write_whole
 from ecsflock.engine.store import esper_tables
 from ecsflock.systems import Store
 
-from . import queries, rewinding
+from . import queries, rewinding, surveying
 from .core import Core
 from .rewinding import Checkpoint
+from .surveying import Hit, Route
 
 if TYPE_CHECKING:
     from .scenarios import Scenario
@@ -33,8 +34,8 @@ class Simulation(Core):
 
     @classmethod
     def from_scenario(
-        cls, scenario: "str | PathLike[str] | Scenario", world: str | None = None, auto: bool = True
-    ) -> "Simulation":
+        cls, scenario: str | PathLike[str] | Scenario, world: str | None = None, auto: bool = True
+    ) -> Simulation:
         """Make a simulation from a scenario file, or from the name of one that ships with ecsflock.
 
         `world` and `auto` are as for `Simulation`. If the scenario is refused, nothing is left in the esper world.
@@ -68,6 +69,27 @@ class Simulation(Core):
     def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
         """Each boid's nearest of another team, for those with one `within` so many world units, if given."""
         return queries.nearest_enemies(self._open, within, self._maybe(flock))
+
+    # Questions about the map. `flock` gives a layer and a terrain; by default, those of a new flock.
+
+    def find_route(self, start: checks.VectorLike, goal: checks.VectorLike, flock: Flock | str) -> Route:
+        """The quickest way between two points for a body of that flock, found at once. Only in the plane."""
+        flock = self._own(flock)
+        return surveying.find_route(self._store, start, goal, flock)
+
+    def raycast(
+        self, start: checks.VectorLike, end: checks.VectorLike, radius: float = 0.0, flock: Flock | str | None = None
+    ) -> Hit | None:
+        """The first solid obstacle between two points, for a ball of `radius` world units, 0 by default; or None."""
+        return surveying.raycast(self._open, start, end, radius, self._maybe(flock))
+
+    def line_of_sight(self, a: Any, b: Any, flock: Flock | str | None = None) -> Any:
+        """Whether nothing solid lies between two points. Either may be many points; the answer is then an array."""
+        return surveying.line_of_sight(self._open, a, b, self._maybe(flock))
+
+    def is_free(self, points: Any, radius: float = 0.0, flock: Flock | str | None = None) -> Any:
+        """Whether a body of `radius` world units, 0 by default, has room at a point. For many, an array."""
+        return surveying.is_free(self._open, points, radius, self._maybe(flock))
 
     def _maybe(self, flock: Flock | str | None) -> Flock | None:
         return None if flock is None else self._own(flock)

@@ -9,14 +9,17 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsflock.components import Flock, FlockMember, Heading, Position, Velocity
+from ecsflock.components import SPACING_PER_RADIUS, Flock, FlockMember, Heading, Position, Velocity
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array, power
+from ecsflock.engine.navigation.surroundings import onto_free_ground
 from ecsflock.engine.store import esper_tables
 from ecsflock.engine.store.handle import Values, loose
 from ecsflock.engine.store.rows import MOST_BOIDS
 from ecsflock.engine.vectors import directions, random_in_ball
-from ecsflock.systems import Store, headings_of, place_anchor, stand_at, store_of
+from ecsflock.systems import Store, headings_of, landscape_of, place_anchor, stand_at, store_of
+
+from .surveying import mover_of_flock
 
 _AREA_EACH = 36.0  # in square radii: room for a loose flock
 _STARTING_SPEED = 0.5  # of max_speed
@@ -51,6 +54,8 @@ def spawn(flock: Flock, count: Any, at: Any, facing: Any, positions: Any, veloci
         if velocities is None and flock.formation is None and not flock.frozen:
             ways = random_in_ball(store.rng, count, store.dims) if angles is None else directions(angles, store.dims)
             velocities = headings_of(ways, np.arange(count)) * min(_STARTING_SPEED * flock.max_speed, 30 * flock.radius)
+    if at is not None:
+        positions = _within_reach(store, flock, at, positions)
     velocities = np.zeros_like(positions) if velocities is None else velocities
     return _create(store, flock, positions, velocities, angles, rank)
 
@@ -80,6 +85,16 @@ def _scattered(store: Store, flock: Flock, count: int, at: Array | None) -> Arra
     return space.wrapped(points)
 
 
+def _within_reach(store: Store, flock: Flock, at: Array, positions: Array) -> Array:
+    """Any that are on an obstacle, or cut off from the point, are moved to free ground."""
+    landscape = landscape_of(store)
+    if store.dims == 3 or not landscape.shown:
+        return positions
+    mover = mover_of_flock(store, flock, flock.radius)
+    spacing = SPACING_PER_RADIUS * flock.radius
+    return store.space.wrapped(onto_free_ground(landscape.ground, mover, at, positions, spacing)[0])
+
+
 def _create(
     store: Store, flock: Flock, positions: Array, velocities: Array, angles: Array | None, rank: int
 ) -> list[int]:
@@ -92,7 +107,7 @@ def _create(
         entities: list[int] = []
         with store.changing:
             try:
-                entities += map(esper.create_entity, *parts)
+                entities += map(esper.create_entity, *parts, strict=True)
             except BaseException:
                 for entity in entities:
                     esper_tables.delete_now(entity)

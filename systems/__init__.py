@@ -40,6 +40,7 @@ from .formations.slots import SlotSystem
 from .formations.states import StateSystem
 from .formations.waiting import WaitingSystem
 from .guidance.arrival import ArrivalSystem
+from .guidance.charting import ChartingSystem
 from .guidance.detours import DetourSystem
 from .guidance.targets import TargetSystem
 from .lineup import Lineup
@@ -50,6 +51,7 @@ from .motion.contacts import ContactSystem
 from .motion.edges import ContainmentSystem, EdgeSystem
 from .motion.eviction import EvictionSystem
 from .motion.integration import IntegrationSystem
+from .motion.terrain import TerrainSystem
 from .motion.turning import TurningSystem
 from .motion.walls import WallSystem
 from .neighbors import pairs_within
@@ -61,7 +63,7 @@ from .state.obstacles import Obstacles
 from .state.store import Store, store_of
 from .state.tables import BodyTable, BoidTable, FlockTable
 from .state.things import is_own_shape, kind_of, rebuild_shape
-from .survey import SurveySystem
+from .survey import Survey, SurveySystem, landscape_of
 from .sync import FinishSystem, SyncSystem
 from .system import Phase, System
 
@@ -79,6 +81,7 @@ __all__ = [
     "BoidTable",
     "Boids",
     "BuiltIn",
+    "ChartingSystem",
     "ClaimSystem",
     "Cohesion",
     "ContactSystem",
@@ -119,11 +122,13 @@ __all__ = [
     "SpriteSystem",
     "StateSystem",
     "Store",
+    "Survey",
     "SurveySystem",
     "SyncSystem",
     "System",
     "TargetSeekingSystem",
     "TargetSystem",
+    "TerrainSystem",
     "TrailSystem",
     "TrailTable",
     "TurningSystem",
@@ -135,6 +140,7 @@ __all__ = [
     "headings_of",
     "is_own_shape",
     "kind_of",
+    "landscape_of",
     "new_store",
     "pairs_within",
     "place_anchor",

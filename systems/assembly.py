@@ -1,6 +1,7 @@
 """A store with every feature's state and components in it."""
 
 from ecsflock.components import Data
+from ecsflock.engine.navigation.router import Router
 from ecsflock.engine.spatial.space import Space
 
 from .formations.agenda import Agenda
@@ -25,9 +26,9 @@ from .survey import Survey
 def new_store(space: Space, world: str, seed: int) -> Store:
     """Call it in that world."""
     store = Store(space, world, seed)
-    store.keep(Survey(store))
+    store.keep(Survey(store, store.keep(Router())))
     store.roster.commander = Commands(store, store.keep(Agenda(store)))
-    store.keep(Waypoints())
+    store.keep(Waypoints(store))
     store.keep(Lineup(store))
     # Each may read what those before it have written.
     kinds = PositionBinding, VelocityBinding, HeadingBinding, MemberBinding, BodyBinding, KinematicBinding

@@ -100,7 +100,7 @@ class Behavior(System):
         try:
             with np.errstate(over="ignore"):
                 array: Array = np.asarray(result, dtype)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TypeError(f"{who} returned {result!r:.60}; expected an array of accelerations") from None
         if array.shape not in (shape, shape[1:]):
             raise ValueError(f"{who} returned shape {array.shape}; expected {shape[1:]} or {shape}")

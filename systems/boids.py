@@ -1,6 +1,6 @@
 """What a behavior sees: every boid, a row each."""
 
-from typing import Any, Never, Protocol, TypeVar, cast
+from typing import Any, Never, Protocol, cast
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from .state.store import Store
 from .state.tables import BoidTable, Role
 from .steering import BankTable, Sensed, SteeringTable
 
-D = TypeVar("D", bound=Data)
 Place = checks.VectorLike | int | Flock | str | None  # a point, an entity, a flock or its name, or nothing
 
 
@@ -148,7 +147,7 @@ class Boids(HasAttributes):
         """Which boids have no slot, order or Target, and are neither frozen nor Kinematic."""
         return np.asarray(self.columns.role == Role.FREE)
 
-    def __getitem__(self, kind: type[D]) -> D:
+    def __getitem__[D: Data](self, kind: type[D]) -> D:
         """The writable columns of a Data component; `.present` says which boids have it."""
         if not (isinstance(kind, type) and issubclass(kind, Data)):
             raise TypeError(f"boids[...] takes a subclass of Data, not {kind!r}")

@@ -7,8 +7,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from ecsflock.engine.compiled import KERNELS, compile_kernels
 from ecsflock.engine.compiled import cache as kernel_cache
+from ecsflock.engine.compiled import compile_kernels, kernels_for
 
 
 def ship(work_folder: str) -> tuple[str, str]:
@@ -27,7 +27,7 @@ def _write_kernels(folder: Path, cpu: str) -> None:
     import_module("ecsflock._public")  # which defines them all
     for dims in (2, 3):
         compile_kernels(dims)
-        for kernel in KERNELS:
+        for kernel in kernels_for(dims):
             file = kernel_cache.shipped_file(folder, cpu, kernel.name, dims)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(next(filter(None, kernel_cache.read(kernel.key(dims))), None) or kernel.compile(dims))

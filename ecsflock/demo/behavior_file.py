@@ -78,11 +78,13 @@ class BehaviorFile:
         return False
 
     def _describe(self, error: BaseException) -> str:
-        ours = [line for line in traceback.extract_tb(error.__traceback__) if line.filename == str(self.path)]
+        ours = [
+            line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == str(self.path)
+        ]
         if isinstance(error, SyntaxError) and not ours:
             number = error.lineno
             words = error.msg
         else:
-            number = ours[-1].lineno if ours else None
+            number = ours[-1] if ours else None
             words = str(error)
         return f"{self.path.name}{f', line {number}' if number else ''}: {type(error).__name__}: {words}"

@@ -155,13 +155,16 @@ class Pointer:
         point = self._in_world(self._pixel)
         if point is not None and _is_inside(shape, point):
             return 0.0
-        a, b = view.to_screen(shape.capsules[:, :dims]), view.to_screen(shape.capsules[:, dims:-1])
+        if isinstance(shape, TileMap):
+            return np.inf
+        capsules = shape._footprint.capsules
+        a, b = view.to_screen(capsules[:, :dims]), view.to_screen(capsules[:, dims:-1])
         along = ((self._pixel - a) * (b - a)).sum(axis=1) / (((b - a) ** 2).sum(axis=1) + 1e-9)
         gaps = np.linalg.norm(a + (b - a) * along.clip(0, 1)[:, None] - self._pixel, axis=1)
-        return float(np.nanmin(gaps - shape.capsules[:, -1] * view.pixels_per_unit, initial=np.inf))
+        return float(np.nanmin(gaps - capsules[:, -1] * view.pixels_per_unit, initial=np.inf))
 
 
 def _is_inside(shape: Obstacle, point: Array) -> bool:
     if isinstance(shape, Polygon):
-        return bool(shapely.contains_xy(shape.outline, *point))
+        return bool(shapely.contains_xy(shapely.Polygon(shape.points), *point))
     return isinstance(shape, TileMap) and bool(shape.covers(point[None])[0])

@@ -5,13 +5,10 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
-
-Read = TypeVar("Read")
-Written = TypeVar("Written")
+from typing import Any, ClassVar, Self, overload
 
 
-class Attribute(Generic[Read, Written]):
+class Attribute[Read, Written]:
     """`check` takes a value and a name for errors, and returns the value to keep. With none, it is read-only."""
 
     def __init__(self, check: Callable[[Any, str], Any] | None = None) -> None:
@@ -22,7 +19,7 @@ class Attribute(Generic[Read, Written]):
         # Or the subclass's own docstring would hide that property.
         cls.__doc__ = vars(Attribute)["__doc__"]  # type: ignore[method-assign]
 
-    def __set_name__(self, owner: type["HasAttributes"], name: str) -> None:
+    def __set_name__(self, owner: type[HasAttributes], name: str) -> None:
         self.owner = owner
         self.name = name
         self.label = owner._label(name)
@@ -31,11 +28,11 @@ class Attribute(Generic[Read, Written]):
     @overload
     def __get__(self, holder: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, holder: "HasAttributes", owner: type) -> Read: ...
-    def __get__(self, holder: "HasAttributes | None", owner: type) -> Any:
+    def __get__(self, holder: HasAttributes, owner: type) -> Read: ...
+    def __get__(self, holder: HasAttributes | None, owner: type) -> Any:
         return self if holder is None else holder._get(self)
 
-    def __set__(self, holder: "HasAttributes", value: Written) -> None:
+    def __set__(self, holder: HasAttributes, value: Written) -> None:
         holder._set(self, self.checked(value, holder._label(self.name)))
 
     def checked(self, value: Any, label: str | None = None) -> Any:
@@ -49,7 +46,7 @@ class Attribute(Generic[Read, Written]):
         """Editors read the string that follows an attribute in its class. This gives the same to `help`."""
         try:
             [definition] = ast.parse(textwrap.dedent(inspect.getsource(self.owner))).body
-        except (OSError, TypeError):  # a frozen game has no source
+        except OSError, TypeError:  # a frozen game has no source
             return None
         for statement, following in pairwise(getattr(definition, "body", [])):
             is_ours = ast.unparse(statement).split()[0].rstrip(":") == self.name

@@ -3,19 +3,19 @@
 import difflib
 import math
 import numbers
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .compiled import Array
 
-T = TypeVar("T")
 Point = tuple[float, ...]
 VectorLike = Iterable[float]
 ColorLike = str | Iterable[int]
 LARGEST = 1e12  # squares of anything larger would overflow the float32 sums
 SMALLEST = 1e-6
+SLOWEST_GROUND, FASTEST_GROUND = 0.01, 100.0
 
 
 def finite(value: Any, name: str) -> float:
@@ -91,7 +91,7 @@ def points(values: Any, name: str, dims: int | None = None, least: int = 0) -> A
     return result
 
 
-def one_of(value: Any, choices: Iterable[T], name: str) -> T:
+def one_of[T](value: Any, choices: Iterable[T], name: str) -> T:
     options = list(choices)
     if value not in options:
         raise ValueError(unknown(value, options, name))
@@ -127,7 +127,46 @@ def team(value: Any, name: str) -> str | int:
     return value if isinstance(value, str) else int(value)
 
 
-def choice(choices: Iterable[T]) -> Callable[[Any, str], T]:
+def label(value: Any, name: str) -> str:
+    if not isinstance(value, str) or not value:
+        raise TypeError(f"{name} must be a string that is not empty, not {value!r}")
+    return str(value)
+
+
+def ground_speed(value: Any, name: str) -> float:
+    if finite(value, name) != 0 and not SLOWEST_GROUND <= value <= FASTEST_GROUND:
+        raise ValueError(
+            f"{name} multiplies a boid's speed, and must be 0 for solid or from {SLOWEST_GROUND:g} "
+            f"to {FASTEST_GROUND:g}, not {value!r}"
+        )
+    return abs(float(value))
+
+
+class Terrain(dict[str, float]):
+    """Speeds by kind of ground. A change in place would go unseen, so it is refused."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError(
+            'a terrain cannot be edited; assign a new one, as in flock.terrain = flock.terrain | {"bog": 1}'
+        )
+
+    __setitem__ = __delitem__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
+        return self | other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Terrain, (dict(self),)
+
+
+def terrain(value: Any, name: str) -> Terrain:
+    if not isinstance(value, Mapping):
+        raise TypeError(f'{name} must give a speed for each kind of ground, such as {{"water": 1}}, not {value!r}')
+    speeds = {label(kind, f"each kind in {name}"): ground_speed(value[kind], f"{name}[{kind!r}]") for kind in value}
+    return Terrain(sorted(speeds.items()))
+
+
+def choice[T](choices: Iterable[T]) -> Callable[[Any, str], T]:
     return lambda value, name: one_of(value, choices, name)
 
 
@@ -141,7 +180,7 @@ def point_or_entity(value: Any, name: str) -> Point | int:
     return whole(value, name, 1, int(LARGEST))
 
 
-def optional(check: Callable[[Any, str], T]) -> Callable[[Any, str], T | None]:
+def optional[T](check: Callable[[Any, str], T]) -> Callable[[Any, str], T | None]:
     return lambda value, name: None if value is None else check(value, name)
 
 

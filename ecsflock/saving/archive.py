@@ -56,6 +56,8 @@ def _plain(value: Any, place: str, arrays: Arrays) -> Any:
             else _plain(getattr(value, each.name), f"{place}/{each.name}", arrays)
             for each in saved
         }
+    if isinstance(value, dict):
+        return {key: _plain(part, f"{place}/{key}", arrays) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(part, place, arrays) for part in value]
     return value.item() if isinstance(value, np.generic) else value
@@ -121,6 +123,8 @@ def filled(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, list):
         return [filled(part, arrays) for part in value]
     if not isinstance(value, dict):
+        return value
+    if all(isinstance(part, float) for part in value.values()):  # a terrain's keys are the game's own text
         return value
     if "$array" in value:
         return arrays[value["$array"]]

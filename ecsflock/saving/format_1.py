@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.navigation.router import blank_record
 from ecsflock.engine.store.rows import MOST_BOIDS
 
 from .archive import Arrays
 
 _BODY_COLUMNS = ("radius", "max_speed", "max_accel", "color", "has_color", "team")
+_NUMBERS_APART = 256
+_FOLLOWING, _PASSED, _LOST = 1, 2, 3
 _DEAL_ARRAYS = ("wishes", "ranks", "offsets", "facings")
 
 
@@ -21,7 +24,7 @@ def upgraded(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     id_of = dict(zip(entities.tolist(), ids.tolist(), strict=True))
     flock_of = arrays.get("boid/flock", np.zeros(len(entities), np.int32))
     clock = dict(header["clock"])
-    last_turn = clock.pop("searched")
+    del clock["searched"]
     return {
         "world": {key: header[key] for key in ("size", "edges", "seed", "rng")} | clock,
         "boids": {"births": len(ids), "entities": entities, "tables": _boid_tables(header, arrays, ids, flock_of)},
@@ -29,9 +32,10 @@ def upgraded(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
         "rules": {"tuned": [(f["index"], name, *rule) for f in header["flocks"] for name, rule in f["rules"].items()]},
         "events": {"waiting": []},
         "obstacles": {"obstacles": _obstacles(header, arrays)},
-        "ground": _ground(header, last_turn),
+        "routing": blank_record(),
+        "ground": {"changes": [], "blocks": [], "size": None, "changed_at": clock["steps"]},
         "orders": _orders(header, arrays, id_of),
-        "waypoints": _waypoints(arrays, id_of),
+        "waypoints": {"points": np.empty((0, 2))},
         "systems": {"systems": [_system(each, arrays) for each in header["behaviors"]], "order": [], "awaited": []},
     }
 
@@ -46,7 +50,11 @@ def _boid_tables(header: dict[str, Any], arrays: Arrays, ids: Array, flock_of: A
         return arrays.get(name, np.zeros(len(ids))).astype(bool)
 
     shaped = [flock["index"] for flock in header["flocks"] if flock["formation"]]
+    status = arrays.get("detour/status", np.zeros(len(ids), np.uint8))
     added = {
+        "detour": {
+            "status": np.where(np.isin(status, (_FOLLOWING, _PASSED)), _LOST, status)
+        },  # routes are found afresh
         "boid": {"id": ids, "flock": flock_of, "targeted": flags("target/active")},
         "body": {"present": np.any([flags(f"body/{name}") for name in _BODY_COLUMNS], axis=0)},
         "slot": {"shown": flags("slot/placed") & np.isin(flock_of, shaped)},
@@ -69,7 +77,8 @@ def _flocks(header: dict[str, Any], arrays: Arrays, flock_of: Array) -> dict[str
     ]
     tables = [_table("flock", rows, {}, count=counts, guided=guided), _table("anchor", rows, arrays)]
     emptied = header["pending"]["emptied"]
-    return {"flocks": flocks, "teams": header["teams"], "emptied": emptied, "rows": rows, "tables": {"copies": tables}}
+    numbered = {"teams": header["teams"], "layers": ["ground"], "terrains": [{}]}
+    return {"flocks": flocks, "emptied": emptied, "rows": rows, "tables": {"copies": tables}} | numbered
 
 
 def _thing(thing: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
@@ -83,23 +92,17 @@ def _thing(thing: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
 
 def _obstacles(header: dict[str, Any], arrays: Arrays) -> list[dict[str, Any]]:
     things = {int(entity): thing for entity, thing in header["obstacles"].items()}
-    return [{"entity": entity, "shape": _thing(things[entity], arrays)} for entity in sorted(things)]
-
-
-def _ground(header: dict[str, Any], last_turn: int) -> dict[str, Any]:
-    """Its lattices are built afresh."""
-    no_capsules = np.empty((0, 2 * len(header["size"] or "xy") + 1))
-    ground = header["ground"] and {key: header["ground"][key] for key in ("born", "largest_body")}
-    if ground:
-        ground |= {"blocks": no_capsules, "is_resized": False, "lattices": []}
-    return {"ground": ground, "changed": no_capsules, "last_turn": last_turn}
+    return [
+        {"entity": entity, "number": _NUMBERS_APART * place, "shape": _thing(things[entity], arrays)}
+        for place, entity in enumerate(sorted(things), 1)
+    ]
 
 
 def _orders(header: dict[str, Any], arrays: Arrays, id_of: dict[int, int]) -> dict[str, Any]:
     plans = []
     for flock in header["flocks"]:
         index = flock["index"]
-        plan = {key: value for key, value in flock["plan"].items() if key != "temporary"}
+        plan = {key: value for key, value in flock["plan"].items() if key not in ("temporary", "asked")}
         plan |= {"legs": flock["legs"], "track": arrays.get(f"track/{index}")}
         if deal := flock["deal"]:
             members = arrays[f"deal/{index}/entities"].tolist()
@@ -111,12 +114,6 @@ def _orders(header: dict[str, Any], arrays: Arrays, id_of: dict[int, int]) -> di
             plan["dealing_steps"] = deal["steps"]
         plans.append((index, plan))
     return {"plans": plans} | {name: queue for name, queue in header["pending"].items() if name != "emptied"}
-
-
-def _waypoints(arrays: Arrays, id_of: dict[int, int]) -> dict[str, Any]:
-    entities, counts = np.unique(arrays.get("waypoints/entity", []), return_counts=True)
-    points = arrays.get("waypoints/point", np.empty((0, 2)))
-    return {"ids": [id_of[entity] for entity in entities.tolist()], "counts": counts.tolist(), "points": points}
 
 
 def _system(behavior: dict[str, Any], arrays: Arrays) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ecsflock.engine.checks import Terrain
+
 from .schema import Table
 from .values import Recipe
 
@@ -16,9 +18,11 @@ def plain(value: Any) -> Any:
         return plain({value.catalog.tag: value.name} | value.values)
     if isinstance(value, Table):
         return plain(stated_in(value))
+    if isinstance(value, Terrain):  # its keys are the user's, and an empty one overrides the flock's
+        return value
     if isinstance(value, dict):
         parts = {key: _color(v) if key == "color" else plain(v) for key, v in value.items() if v is not None}
-        return {key: part for key, part in parts.items() if part != {}}
+        return {key: part for key, part in parts.items() if part != {} or isinstance(part, Terrain)}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return [plain(part) for part in value] if isinstance(value, list | tuple) else value

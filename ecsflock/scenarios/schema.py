@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PrivateAttr, ValidationInfo
 from pydantic import model_validator as validator
 
-from ecsflock.components import OBSTACLES, SETTINGS, SHAPES, check_obstacle
+from ecsflock.components import OBSTACLES, SETTINGS, SHAPES, Body, check_obstacle
 from ecsflock.engine import checks
 from ecsflock.engine.spatial.space import EDGES, Space
 from ecsflock.systems import BEHAVIORS
@@ -23,7 +23,7 @@ MOST_CUSTOM_RULES = 200
 SHAPE = Catalog("shape", SHAPES)
 OBSTACLE = Catalog("shape", OBSTACLES)
 BEHAVIOR = Catalog("kind", BEHAVIORS)
-BODY_KEYS = ("radius", "max_speed", "max_accel", "color", "team")
+BODY_KEYS = tuple(Body._attributes)
 BEHAVIOR_OPTIONS = ("name", "flocks", "priority")
 
 
@@ -110,7 +110,7 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
     settings = {}
     for key, value in given.items():
         with under(key):
-            word = value.strip().lower() if isinstance(value, str) and key != "team" else value
+            word = value.strip().lower() if isinstance(value, str) and key not in ("team", "layer") else value
             settings[key] = SETTINGS[key].checked(word)
     return settings
 

@@ -21,7 +21,7 @@ class ScenarioError(ValueError):
     """A scenario cannot be loaded. The message names the file and the key."""
 
     @classmethod
-    def at(cls, source: str, key: Key, reason: object) -> "ScenarioError":
+    def at(cls, source: str, key: Key, reason: object) -> ScenarioError:
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part:.60}" for part in key)
         words = " ".join(str(reason).split())
         if len(words) > _LONGEST_REASON:
@@ -100,7 +100,7 @@ class Catalog:
     tag: str
     classes: Mapping[str, Any]
 
-    def recipe(self, table: Any, extras: Iterable[str] = ()) -> "Recipe":
+    def recipe(self, table: Any, extras: Iterable[str] = ()) -> Recipe:
         table = {self.tag: table} if isinstance(table, str) else table
         if not isinstance(table, dict):
             raise ValueError(f'must be a table such as {{ {self.tag} = "{next(iter(self.classes))}" }}')

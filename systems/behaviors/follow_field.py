@@ -16,7 +16,7 @@ def _field(value: Any, name: str) -> Array:
     wanted = f"{name} must be finite numbers of shape (rows, columns, 2) or (layers, rows, columns, 3)"
     try:
         field = np.array(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{wanted}, with rows of one length") from None
     if field.ndim not in (3, 4) or field.shape[-1] != field.ndim - 1 or not field.size or not np.isfinite(field).all():
         raise ValueError(f"{wanted}; this has shape {field.shape}")

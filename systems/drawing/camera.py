@@ -23,7 +23,7 @@ class OrbitCamera:
         self.pitch = checks.finite(pitch, "pitch")
 
     @classmethod
-    def framing(cls, size: checks.VectorLike) -> "OrbitCamera":
+    def framing(cls, size: checks.VectorLike) -> OrbitCamera:
         """One that shows the whole of a world of this size."""
         sides = np.array(checks.point(size, "size", 3))
         return cls(sides * (0.5, 0.5, 0.35), 1.1 * float(np.linalg.norm(sides)))

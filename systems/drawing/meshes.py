@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecsflock.components import Circle, Obstacle, Polygon, TileMap, Wall, runs
+from ecsflock.components import Circle, Obstacle, Polygon, Wall, runs
 from ecsflock.engine.compiled import Array
 
 SUN = (0.36, -0.48, 0.8)
@@ -17,23 +17,23 @@ DART = np.array([(_NOSE, tip, ridge) for tip in _WINGTIPS for ridge in (_BACK, _
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 
 
+def triangles_of_tiles(tiles: Array, size: float, corner: Array) -> Array:
+    row, start, stop = runs(tiles)
+    widths = np.column_stack([stop - start, np.ones(len(row))])
+    return np.asarray((np.column_stack([start, row])[:, None] + QUAD * widths[:, None]).reshape(-1, 2) * size + corner)
+
+
 def triangles_of(obstacle: Obstacle, hairline: float) -> Array:
-    """Three rows to a triangle."""
+    """Of any but a tile map. Three rows to a triangle."""
     import shapely
 
-    if isinstance(obstacle, TileMap):
-        row, start, stop = runs(obstacle.blocked)
-        corners = (
-            np.column_stack([start, row])[:, None] + QUAD * np.column_stack([stop - start, np.ones(len(row))])[:, None]
-        )
-        return np.asarray(corners.reshape(-1, 2) * obstacle.tile_size + obstacle.origin)
     if isinstance(obstacle, Circle):
         return np.asarray((_ball() if obstacle.dims == 3 else _disc()) * obstacle.radius + obstacle.center)
     if isinstance(obstacle, Wall):
         area = shapely.LineString([obstacle.a, obstacle.b]).buffer(max(obstacle.thickness, hairline) / 2, 4)
     else:
         assert isinstance(obstacle, Polygon)
-        area = obstacle.outline
+        area = shapely.Polygon(obstacle.points)
     return np.asarray(
         shapely.get_coordinates(shapely.constrained_delaunay_triangles(area)).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
     )

@@ -1,6 +1,7 @@
 """Rendering: every boid in one draw call, from the columns."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,13 @@ from ecsflock.engine.compiled import (
     vector,
 )
 
-from ..state.obstacles import Placed
 from ..state.store import Store
 from ..state.tables import BoidTable
 from ..steering import BankTable
 from ..system import Phase, System
 from .interpolation import drawn_positions
-from .meshes import ARROWHEAD, DART, QUAD, SUN, ground_lines, shades_of, triangles_of
+from .meshes import ARROWHEAD, DART, QUAD, SUN, ground_lines
+from .scenery import Scenery
 
 _HAIRLINE = 0.6  # radii: how thick a wall of no thickness is drawn
 _LEVEL = np.empty(0, np.float32)
@@ -39,7 +40,8 @@ class RenderSystem(System):
 
     `image` is a pyglet image to draw each boid with, facing right, a diameter long, and times the
     boid's color if `tint`, as by default. `scale`, 1 by default, makes boids look larger than they are, and may be
-    changed at any time. `obstacle_color` is a gray blue by default; None leaves obstacles out.
+    changed at any time. `obstacle_color` is a gray blue by default; None leaves obstacles out. An obstacle with a
+    `kind` has a color of its own, which `kind_colors` can give.
     """
 
     phase = Phase.DRAW
@@ -54,6 +56,7 @@ class RenderSystem(System):
         tint: bool = True,
         scale: float = 1.0,
         obstacle_color: checks.ColorLike | None = (74, 85, 110),
+        kind_colors: Mapping[str, checks.ColorLike] | None = None,
     ) -> None:
         if batch is not None and not hasattr(batch, "get_domain"):
             raise TypeError(f"RenderSystem takes a pyglet.graphics.Batch, not {batch!r:.60}")
@@ -64,7 +67,11 @@ class RenderSystem(System):
         self._image = image
         self._tint = checks.flag(tint, "tint")
         self.scale = checks.positive(scale, "scale")
-        self._obstacle_color = checks.optional(checks.color)(obstacle_color, "obstacle_color")
+        if not isinstance(kind_colors, Mapping | None):
+            raise TypeError(f'kind_colors must be a dict such as {{"lava": "orange"}}, not {kind_colors!r:.60}')
+        by_kind = {kind: checks.color(color, f"kind_colors[{kind!r}]") for kind, color in (kind_colors or {}).items()}
+        usual = checks.optional(checks.color)(obstacle_color, "obstacle_color")
+        self._scenery = None if usual is None else Scenery(usual, by_kind)
 
     def attach(self, store: Store) -> None:
         from .gl import Layer, new_batch
@@ -84,7 +91,6 @@ class RenderSystem(System):
         self._boids = Layer(self.batch, self._group, 1, store.dims, texture=texture)
         self._marks: list[Layer] = []
         self._seen: object = None
-        self._shown: dict[int, tuple[Any, Any, Placed]] = {}  # by the id of each obstacle's capsules
         self._space: object = None
 
     def layer(self, order: int, lines: bool = False) -> Any:
@@ -110,26 +116,20 @@ class RenderSystem(System):
         if store.dims == 3 and self._space is not store.space:
             self._space = store.space
             self._grid.show(ground_lines(store.space.size), np.array((128, 145, 175, 70)))
-        if self._obstacle_color:
+        if self._scenery:
             store.obstacles.refresh()
             if self._seen != store.obstacles.version:
                 self._seen = store.obstacles.version
                 self._show_obstacles(store)
 
     def _show_obstacles(self, store: Store) -> None:
-        wanted = {id(each.capsules): each for each in store.obstacles.all() if each.obstacle.dims == store.dims}
-        if wanted.keys() == self._shown.keys():
-            return
-        hairline = _HAIRLINE * store.census.largest_radius
-        for key, placed in wanted.items():
-            if key not in self._shown:
-                vertices = triangles_of(placed.obstacle, hairline)
-                self._shown[key] = vertices, shades_of(placed.obstacle, vertices), placed
-        self._shown = {key: self._shown[key] for key in wanted}
-        vertices = np.concatenate([np.empty((0, store.dims)), *(part[0] for part in self._shown.values())])
-        shades = np.concatenate([[], *(part[1] for part in self._shown.values())])
-        lit = np.column_stack([shades, shades, shades, np.ones(len(shades))]) * self._obstacle_color
-        self._obstacles.show(vertices, np.minimum(lit, 255))
+        assert self._scenery
+        suited = [each for each in store.obstacles.all() if each.obstacle.dims == store.dims]
+        vertices, colors = self._scenery.mesh(suited, store.dims, _HAIRLINE * store.census.largest_radius)
+        if len(vertices):
+            self._obstacles.show(vertices, colors)
+        else:
+            self._obstacles.delete()
 
 
 @inline

@@ -6,7 +6,7 @@ from ecsflock.engine.compiled import LIGHT, Array, Vectors32, dot, parallel, sin
 
 from ..behavior import Behavior
 from ..boids import Boids
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, top_speed
 
 _CRUISING = np.float32(0.8)  # of max_speed
 _STRENGTH = np.float32(0.75)  # of max_accel, for a shortfall of max_speed
@@ -24,6 +24,6 @@ class Cruise(Behavior):
 def _keep_speed(boids: BoidTable, out: Vectors32, rows: range) -> None:
     for row in rows:
         heading = boids.heading[row]
-        shortfall = _CRUISING - dot(single(boids.velocity[row]), heading) / boids.max_speed[row]
+        shortfall = _CRUISING - dot(single(boids.velocity[row]), heading) / top_speed(boids, row)
         push = _STRENGTH * boids.max_accel[row] * shortfall
         out[row] = heading * (push if boids.role[row] == Role.FREE else np.float32(0))

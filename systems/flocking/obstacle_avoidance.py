@@ -3,11 +3,13 @@
 import math
 
 from ecsflock.engine.compiled import HEAVY, Array, Vectors32, cos_sin, dot, filled, left_of, length, parallel, unit
-from ecsflock.engine.spatial.capsules import CapsuleIndex, clearance, free_run
+from ecsflock.engine.ground.lines import free_run
+from ecsflock.engine.ground.pieces import Ground
+from ecsflock.engine.ground.points import clearance
 
 from ..behavior import Behavior
 from ..boids import Boids
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, mover_of
 from ..survey import ground_of
 
 _WHISKERS = 7
@@ -21,14 +23,14 @@ class ObstacleAvoidance(Behavior):
     def steer(self, boids: Boids) -> Array | None:
         ground = ground_of(self.store)
         census = self.store.census
-        if not (ground and ground.has_solids and (census.free or boids.dims == 3)):
+        if not (ground and (census.free or boids.dims == 3)):
             return None
-        _steer_past(boids.columns, ground.solid, boids.scratch, range(len(boids)))
+        _steer_past(boids.columns, ground, boids.scratch, range(len(boids)))
         return boids.scratch
 
 
 @parallel(HEAVY)
-def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: range) -> None:
+def _steer_past(boids: BoidTable, ground: Ground, out: Vectors32, rows: range) -> None:
     for row in rows:
         here = boids.position[row]
         velocity = boids.velocity[row]
@@ -36,13 +38,14 @@ def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: ra
         out[row] = filled(here, 0.0)
         if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):
             continue  # in the plane, guided boids have routes
+        mover = mover_of(boids, row, False)
         heading = unit(velocity)
         speed = length(velocity)
         sight = 3 * speed * speed / boids.max_accel[row] + 4 * radius
-        share = free_run(solids, here, heading * sight, 2 * radius)
+        share = free_run(ground, mover, here, heading * sight, 2 * radius)
         if share == 1:
             continue
-        normal = clearance(solids, here + heading * (sight * share))[1]
+        normal = clearance(ground, mover, here + heading * (sight * share), 3.0 * radius)[1]
         aside = normal - heading * dot(normal, heading)
         aside = unit(aside if dot(aside, aside) > 1e-6 else left_of(heading))
         way = normal
@@ -50,7 +53,7 @@ def _steer_past(boids: BoidTable, solids: CapsuleIndex, out: Vectors32, rows: ra
             angle = _BETWEEN_WHISKERS * (whisker // 2) * (1 - 2 * (whisker % 2))
             cos, sin = cos_sin(angle)
             trial = heading * cos + aside * sin
-            if free_run(solids, here, trial * sight, 2 * radius) == 1:
+            if free_run(ground, mover, here, trial * sight, 2 * radius) == 1:
                 way = trial
                 break
         out[row] = unit(way - heading) * (boids.max_accel[row] * (0.3 + _STRENGTH * (1 - share) ** 2))

@@ -7,6 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from ecsflock.components import Flock, Leg
+from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.store.state import Naming, Record, Records, State, require
 
@@ -37,9 +38,11 @@ class Plan(Record):
     outcome: str = ""  # the event that it last sent on coming to rest
     deal: Deal | None = None
     dealing_steps: int = 0
-    asked: int = 0  # the step at which it began to wait for a route
+    trip: tuple[checks.Point, checks.Point] | None = None  # the start and the goal of the route being sought
     planned_at: float = 0.0  # when its route was found
     track: np.ndarray | None = None
+    unlaid: np.ndarray | None = None  # the corners of its route beyond the track
+    is_partial: bool = False  # the route is only the first part of the way
 
 
 _values_of = attrgetter(*(each.name for each in fields(Plan)))
@@ -85,7 +88,8 @@ class Agenda(State[AgendaRecord]):
             self.to_route.remove(index)
         if self.plans[index].track is not None:
             self.anchors.track_points[index] = 0
-            self.plans[index].track = self.joined_tracks = None
+            self.anchors.track_is_open[index] = False
+            self.plans[index].track = self.plans[index].unlaid = self.joined_tracks = None
 
     def drop(self, index: int) -> None:
         self.drop_track(index)
@@ -131,6 +135,11 @@ class Agenda(State[AgendaRecord]):
                 fits = track.shape == (column("track_points")[index], 6) and len(track) > 1 and track.dtype == float
                 is_sound = fits and dims == 2 and column("track_step")[index] > 0 and np.isfinite(track).all()
                 require(is_sound, f"route of {names[index]}")
+            require(all(len(point) == 2 for point in plan.trip or ()), f"route of {names[index]}")
+            require(column("track_is_open")[index] == (plan.unlaid is not None), f"route of {names[index]}")
+            if (unlaid := plan.unlaid) is not None:
+                fits = unlaid.shape[1:] == (2,) and len(unlaid) > 0 and unlaid.dtype == float and track is not None
+                require(fits and np.isfinite(unlaid).all(), f"route of {names[index]}")
             if plan.deal:
                 require(
                     plan.deal.is_whole(dims) and plan.dealing_steps < _MOST_DEALING_STEPS, f"slots of {names[index]}"
@@ -168,14 +177,14 @@ class Agenda(State[AgendaRecord]):
             if plan.track is not None or anchors.track_points[index]:
                 store.tables.clear_rows(SlotTable, store.roster.members(index))
                 plan.anchored = False
-            plan.track = plan.deal = None
+            plan.track = plan.unlaid = plan.deal = None
             plan.reshaped = True
             store.roster.guide(index, store.roster.by_index[index].formation is not None or bool(plan.legs))
             self.unsettle(index)
             self.to_deal.add(index)
             if not (plan.reported and plan.legs) or type(plan.legs[0].goal) is int:
                 self.to_start.add(index)
-        for column in (anchors.track_points, anchors.files, anchors.request):
+        for column in (anchors.track_points, anchors.track_is_open, anchors.files, anchors.request):
             column[:] = 0
 
 

@@ -31,7 +31,7 @@ from ..state.tables import FlockTable
 from ..system import Phase, System
 from .agenda import tracks_of
 from .on_track import Tracks, on_track
-from .tables import AnchorTable, Request, Stage, Turn, anchors_of
+from .tables import AnchorTable, Request, Stage, Turn, anchors_of, top_speed
 
 PACE = 0.75  # of the members' speed: what is left lets stragglers catch up
 _BUDGET = 0.92  # of their speed, shared by marching, wheeling and closing on new slots
@@ -71,7 +71,7 @@ def _seek(anchors: AnchorTable, flocks: FlockTable, space: Space, tracks: Tracks
 @inline
 def _close_up(anchors: AnchorTable, k: int, dt: float) -> None:
     """Bring the members that are going to new slots a step nearer, all in proportion."""
-    speed = anchors.max_speed[k]
+    speed = top_speed(anchors, k)
     accel = anchors.max_accel[k] * _ACCEL
     spare = _BUDGET * speed - length(anchors.velocity[k])
     spare = 0.45 * speed if anchors.track_points[k] else max(spare, 0.15 * speed)
@@ -83,8 +83,8 @@ def _close_up(anchors: AnchorTable, k: int, dt: float) -> None:
 
 @inline
 def _pace(anchors: AnchorTable, k: int) -> Any:
-    speed = anchors.max_speed[k]
-    pace = min(anchors.pace[k], 0.95 * speed) if anchors.pace[k] else PACE * speed
+    speed = top_speed(anchors, k)
+    pace = min(anchors.pace[k] * anchors.ground_speed[k], 0.95 * speed) if anchors.pace[k] else PACE * speed
     return min(pace, 0.45 * speed) if anchors.closing[k] > 2.5 * anchors.spacing[k] else pace
 
 
@@ -135,7 +135,7 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
         wanted = limit(wanted * (1 - anchors.yielding[k]) + anchors.sidestep[k], _pace(anchors, k))
     overhang = _fitting(anchors, space, k, center) - center
     if going and length(overhang) > 1e-6 * spacing and not near:  # a wheel has swung some slots over an edge
-        wanted += unit(overhang) * min(braking_speed(length(overhang), accel, dt), 0.5 * anchors.max_speed[k])
+        wanted += unit(overhang) * min(braking_speed(length(overhang), accel, dt), 0.5 * top_speed(anchors, k))
     change = wanted - anchors.velocity[k]
     velocity = wanted if length(change) <= accel * dt else anchors.velocity[k] + limit(change, accel * dt)
     anchors.velocity[k] = velocity
@@ -172,7 +172,7 @@ def _change_stage(anchors: AnchorTable, k: int, error: float, near: bool) -> Non
 @inline
 def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: float) -> None:
     reach = max(anchors.reach[k], anchors.spacing[k])
-    speed = anchors.max_speed[k]
+    speed = top_speed(anchors, k)
     spare = max(_BUDGET * speed - length(anchors.velocity[k]) - anchors.closing_speed[k], 0.05 * speed)
     spin_up = anchors.max_accel[k] * _ACCEL / reach
     fastest = min(spare / reach, math.sqrt(spin_up)) * patience
@@ -189,7 +189,7 @@ def _follow_track(anchors: AnchorTable, tracks: Tracks, k: int, patience: float,
     end = (anchors.track_points[k] - 1) * anchors.track_step[k]
     left = max(min(anchors.track_goal[k], end - anchors.front[k]) - anchors.along[k], 0.0)
     # On a bend the outer file walks farther than the anchor.
-    wanted = min(_pace(anchors, k), _BUDGET * anchors.max_speed[k] / max(anchors.stretch[k], 1.0)) * patience
+    wanted = min(_pace(anchors, k), _BUDGET * top_speed(anchors, k) / max(anchors.stretch[k], 1.0)) * patience
     if anchors.final[k]:
         wanted = min(wanted, braking_speed(left + anchors.spacing[k], accel, dt))
     speed = length(anchors.velocity[k])

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecsflock.components import SPACING_PER_RADIUS, Along, Flock, Slots, Square
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.ground.asking import all_sight
 from ecsflock.engine.vectors import bearing_of, norms
 
 from ..guidance.goals import GoalTable
@@ -19,7 +20,7 @@ from .frame import bounds, fitted_slots, marchers, shape_of, to_local, to_world,
 from .free_ground import move_blocked_slots
 from .matching import MOST_EXACT, match_exactly
 from .slot_components import hide_slots, show_slots
-from .tables import SlotTable, Stage, Turn, anchors_of
+from .tables import SlotTable, Stage, Turn, anchors_of, mover_for
 
 _NEARBY = 3.0  # spacings beyond the outermost slot, within which a newcomer forms up with the rest
 _PAIRS_A_STEP = 5 * MOST_EXACT**2  # of a member and a slot; once these are spent, other flocks wait their turn
@@ -151,6 +152,11 @@ def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
     anchors.radius[index] = flock.radius if largest == np.float32(flock.radius) else largest
     anchors.ranked[index] = np.ptp(boids.rank[rows].astype(np.int64)) > 0
     anchors.crowd[index] = flock.formation is None
+    for own, members in ((anchors.layer, boids.layer), (anchors.terrain, boids.terrain)):
+        if own[index] != (most := np.bincount(members[rows]).argmax()):
+            own[index] = most
+            if plan_of(flock).legs and not plan_of(flock).reported:  # another way may be open, or this one closed
+                agenda_of(store).to_start.add(index)
 
 
 def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
@@ -161,7 +167,7 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
     center = store.space.middle(positions)
     if ground := ground_of(store):
         nearest = positions[norms(store.space.shortest(positions - center)).argmin()]
-        center = center if ground.sees(nearest[None], center[None], anchors.radius[index])[0] else nearest
+        center = center if all_sight(ground, mover_for(store, index), nearest[None], center[None])[0] else nearest
     way = store.boids.heading[rows].mean(axis=0, dtype=float)
     heading = bearing_of(way) if norms(way[:2]) > 0.5 else 0.0
     if plan_of(flock).legs and not isinstance((leg := plan_of(flock).legs[0]).goal, int):
@@ -215,7 +221,7 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
         table.position[rows] = places = to_world(store, index, offsets)
         anchors.low[index], anchors.high[index] = bounds(places - anchors.center[index])
         if ground := ground_of(store):
-            alone |= ~ground.sees(store.boids.position[rows], places, anchors.radius[index])
+            alone |= ~all_sight(ground, mover_for(store, index), store.boids.position[rows], places)
 
     lag = np.where(alone[:, None], 0.0, here - offsets)
     longest = float(norms(lag).max())
@@ -257,7 +263,7 @@ def _shift_frame(store: Store, flock: Flock, rows: Array, offsets: Array, mend: 
     world_offsets = to_world(store, index, offsets) - anchors.center[index]
     inward = within_edges(store, anchors.center[index], world_offsets, anchors.radius[index])
     ground = ground_of(store)
-    if not ground or ground.sees(anchors.center[index, None], inward[None], anchors.radius[index])[0]:
+    if not ground or all_sight(ground, mover_for(store, index), anchors.center[index, None], inward[None])[0]:
         anchors.center[index] = inward
     if mend and plan_of(flock).reported:  # or the whole block would shuffle back by the shift
         anchors.goal[index] = anchors.center[index]

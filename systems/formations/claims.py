@@ -30,6 +30,7 @@ class ClaimSystem(System):
         if not store.census.slots or len(anchors) < 2:
             return
         undecided = anchors.final & ~anchors.claimed & ~anchors.waiting & (anchors.stage == Stage.MARCHING)
+        undecided &= ~anchors.track_is_open
         if not undecided.any():
             return
         ways = store.space.shortest(anchors.goal - anchors.center)
@@ -90,7 +91,7 @@ def _taken_near(store: Store, index: int, left: float) -> tuple[Array, float]:
     ends[standing] = anchors.center[standing]
     sizes = anchors.full_reach + anchors.spacing
     gaps = norms(store.space.shortest(ends - ends[index])) - 2 * (sizes + sizes[index])
-    rivals = (standing | anchors.claimed) & _takes_room(store) & (gaps < left)
+    rivals = (standing | anchors.claimed) & _takes_room(store) & (gaps < left) & (anchors.layer == anchors.layer[index])
     rivals[index] = False
     if not (gaps[rivals] < 0).any():  # nobody is near the goal itself
         return ends[:0], 0.0

@@ -9,10 +9,11 @@ import numpy as np
 from ecsflock.components import SHAPES, TURNS, Along, Flock, FlockState, Leg, Shape
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
+from ecsflock.engine.ground.asking import passes_near
 
 from ..guidance.goals import GoalTable
 from ..state.store import Store
-from ..survey import Box, Survey
+from ..survey import Disturbance, Survey
 from .agenda import Agenda, Plan, plan_of
 from .frame import marchers
 from .slot_components import hide_slots
@@ -114,12 +115,12 @@ class Commands:
         self._store.tables.clear_rows(SlotTable, rows)
         self._store.tables.clear_rows(GoalTable, rows)
 
-    def _ground_changed(self, box: Box) -> None:
+    def _ground_changed(self, change: Disturbance) -> None:
         """Slots that were moved aside may go back."""
         anchors = self._anchors
-        touched = box.is_near(self._store.space, anchors.center, (anchors.reach + anchors.spacing)[:, None])
-        for index in np.flatnonzero(touched & (anchors.spacing > 0)).tolist():
-            if (plan := self._agenda.plans[index]).bent:
+        for index, plan in self._agenda.plans.items():
+            reach = float(anchors.reach[index] + anchors.spacing[index]) if plan.bent else 0.0
+            if reach and passes_near(self._store.space, anchors.center[index, None], change.lows, change.highs, reach):
                 plan.reshaped = True
                 self.unsettle(index)
 
@@ -138,7 +139,8 @@ class Commands:
         step = self._anchors.track_step[flock.index]
         here = round(self._anchors.along[flock.index] / step)
         goal = round(self._anchors.track_goal[flock.index] / step)
-        return track[min(here, goal) : goal + 1, :2]
+        laid = track[min(here, goal) : goal + 1, :2]
+        return laid if (unlaid := plan_of(flock).unlaid) is None else np.vstack([laid, unlaid])
 
     def last_center_of(self, flock: Flock) -> checks.Point:
         return tuple(self._anchors.center[flock.index].tolist()) if flock.index >= 0 else (0.0,) * self._store.dims

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ecsflock.components import Flock
+from ecsflock.engine.ground.asking import all_sight, is_even_for
 from ecsflock.engine.vectors import bearing_of, norms
 
 from ..state.store import Store
@@ -14,7 +15,7 @@ from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .assignment import deal
 from .frame import hold_places, marchers, rotated, to_local, within_edges
-from .tables import Request, SlotTable, Stage, Turn, anchors_of
+from .tables import Request, SlotTable, Stage, Turn, anchors_of, mover_for
 
 _BETWEEN_ROUTES = 0.5  # seconds for which a route is kept though its goal moves
 _MOST_RAYS = 256
@@ -80,16 +81,31 @@ def _start_leg(store: Store, flock: Flock) -> None:
     else:
         anchors.aim[index] = anchors.heading[index]
         anchors.rolling[index] = False
-    if plan.legs and not way_is_clear(store, flock):
+    if plan.legs and not (way_is_clear(store, flock) and _straight_is_quickest(store, flock)):
         anchors.waiting[index] = True
+        plan.trip = None
         if index not in agenda_of(store).to_route:
             agenda_of(store).to_route.append(index)
-            plan.asked = store.clock.steps
         return
+    go_straight(store, flock)
+
+
+def go_straight(store: Store, flock: Flock) -> None:
     agenda_of(store).drop_track(flock.index)
-    if plan.reshaped:
-        anchors.files[index] = 0
+    if plan_of(flock).reshaped:
+        anchors_of(store).files[flock.index] = 0
         deal(store, flock)
+
+
+def _straight_is_quickest(store: Store, flock: Flock) -> bool:
+    """If the ground is uneven, only a search can say that of any but a short move."""
+    ground = ground_of(store)
+    index = flock.index
+    anchors = anchors_of(store)
+    if ground is None or store.dims == 3 or is_even_for(ground, mover_for(store, index)):
+        return True
+    distance = norms(store.space.shortest(anchors.goal[index] - anchors.center[index])) - anchors.stop_within[index]
+    return bool(distance < anchors.reach[index] + 2 * anchors.spacing[index])
 
 
 def way_is_clear(store: Store, flock: Flock) -> bool:
@@ -104,7 +120,8 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
     way = store.space.shortest(anchors.goal[index] - center)
     distance = norms(way)
     way *= max(1 - anchors.stop_within[index] / (distance or 1.0), 0)
-    if not ground.sees(center[None], center[None] + way / 2, radius, short_way=False)[0]:  # the usual answer, cheaply
+    mover = mover_for(store, index)
+    if not all_sight(ground, mover, center[None], center[None] + way / 2, short_way=False)[0]:  # the usual answer
         return False
     rows = marchers(store, flock)
     offsets = np.vstack([store.table(SlotTable).offset[rows[:: len(rows) // _MOST_RAYS + 1]], (0, 0)])
@@ -113,7 +130,7 @@ def way_is_clear(store: Store, flock: Flock) -> bool:
     turns = anchors.turn[index] != Turn.FIXED and not anchors.crowd[index]
     offsets = rotated(offsets, bearing_of(way) if turns else anchors.heading[index])
     goal = within_edges(store, center + way, offsets, radius)
-    return bool(ground.sees(center + offsets, goal + offsets, radius, short_way=False).all())
+    return bool(all_sight(ground, mover, center + offsets, goal + offsets, short_way=False).all())
 
 
 def step_off_track(store: Store, flock: Flock, center: np.ndarray, heading: float) -> None:
@@ -145,7 +162,7 @@ def _follow(store: Store, flock: Flock) -> None:
     moved = norms(store.space.shortest(found[0] - anchors.goal[index]))
     gap = norms(store.space.shortest(found[0] - anchors.center[index])) - anchors.stop_within[index]
     # A flock at rest or on a route sets off anew only when that is worth it.
-    settled = plan.reported or plan.track is not None
+    settled = plan.reported or plan.track is not None or anchors.waiting[index]
     if moved > anchors.spacing[index] * settled and not (plan.reported and gap < anchors.spacing[index] / 2):
         plan.reported = False
         agenda_of(store).to_start.add(index)
@@ -184,6 +201,9 @@ def _arrive_by_track(store: Store, flock: Flock) -> None:
     index = flock.index
     anchors = anchors_of(store)
     plan = plan_of(flock)
+    if plan.is_partial or plan.unlaid is not None:
+        agenda_of(store).to_start.add(index)
+        return
     if not anchors.final[index] and not plan.no_way:
         next_leg(store, flock)
         return

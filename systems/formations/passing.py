@@ -3,17 +3,18 @@
 import numpy as np
 
 from ecsflock.engine.compiled import HEAVY, Flags, Vector, clamp, dot, filled, inline, left_of, length, parallel, unit
-from ecsflock.engine.spatial.capsules import CapsuleIndex, free_run
+from ecsflock.engine.ground.lines import free_run
+from ecsflock.engine.ground.pieces import Ground, new_mover
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import inside, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk
 
 from ..state.store import Store
 from ..state.tables import Solidity
-from ..survey import solids_of
+from ..survey import landscape_of
 from ..system import Phase, System
 from .anchor import PACE
-from .tables import AnchorTable, Stage, anchors_of
+from .tables import AnchorTable, Stage, anchors_of, top_speed
 
 _SIGHT = 7.0  # in reaches: enough for two blocks to clear each other without slowing much
 
@@ -37,7 +38,7 @@ class PassingSystem(System):
         width = _SIGHT * float(sizes.mean()) if len(sizes) else 1.0
         grid = build_grid(store.space, anchors.center, width, present)
         largest = float(np.max(sizes, initial=0))
-        _sidestep(anchors, grid, solids_of(store), present, largest, range(len(anchors)))
+        _sidestep(anchors, grid, landscape_of(store).ground, present, largest, range(len(anchors)))
 
 
 @inline
@@ -50,9 +51,7 @@ def _extent(anchors: AnchorTable, k: int, way: Vector) -> float:
 
 
 @parallel(HEAVY // 5)
-def _sidestep(
-    anchors: AnchorTable, grid: Grid, solids: CapsuleIndex, present: Flags, largest: float, flocks: range
-) -> None:
+def _sidestep(anchors: AnchorTable, grid: Grid, ground: Ground, present: Flags, largest: float, flocks: range) -> None:
     near = new_walk(grid)
     space = grid.cells.space
     for k in flocks:
@@ -62,16 +61,17 @@ def _sidestep(
         yielding = 0.0
         to_goal = shortest(space, anchors.goal[k] - center)
         if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
-            pace = PACE * anchors.max_speed[k]
+            pace = PACE * top_speed(anchors, k)
+            mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.radius[k], False)
             sight = _SIGHT * reach + largest
             for index in range(walk(grid, center, sight + reach + largest, near)):
                 other = grid.rows[near.places[index]]
-                if other == k:
+                if other == k or anchors.layer[other] != anchors.layer[k]:
                     continue
                 offset = shortest(space, anchors.center[other] - center)
                 under_way = anchors.stage[other] == Stage.MARCHING
                 theirs = unit(shortest(space, anchors.goal[other] - anchors.center[other])) * (
-                    PACE * anchors.max_speed[other]
+                    PACE * top_speed(anchors, other)
                 )
                 closing = unit(to_goal) * pace - theirs * (1.0 if under_way else 0.0)
                 way = unit(closing)
@@ -90,7 +90,7 @@ def _sidestep(
                 if overlap <= 0 or ahead < -0.5 * front or sent_at_it or not level:
                     continue
                 room = side * (_extent(anchors, k, side) + anchors.spacing[k])
-                hemmed_in = free_run(solids, center, room, anchors.radius[k]) < 1
+                hemmed_in = free_run(ground, mover, center, room, anchors.radius[k]) < 1
                 if hemmed_in or length(inside(space, center + room, 0.0) - center - room) > 1e-6 * reach:
                     continue
                 if time * pace < min(length(to_goal), 0.5 * sight):

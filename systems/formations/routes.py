@@ -1,26 +1,31 @@
-"""Route finding for flocks. At most one flock is routed in a step, so that no step is long and runs repeat."""
+"""Route finding for flocks, first come first served, as far as each step's work goes."""
 
 import numpy as np
 
 from ecsflock.components import Flock
+from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
-from ecsflock.engine.navigation.ground import Ground
-from ecsflock.engine.navigation.lattice import Lattice, end_of_the_way
-from ecsflock.engine.navigation.smoothing import smooth_path
-from ecsflock.engine.vectors import bearing_of, dots, norms, points_along
+from ecsflock.engine.ground.asking import all_sight, passes_near, rooms
+from ecsflock.engine.ground.pieces import Ground
+from ecsflock.engine.navigation.atlas import Build
+from ecsflock.engine.navigation.router import Router
+from ecsflock.engine.navigation.trips import Desk, Outcome
+from ecsflock.engine.vectors import arcs_of, bearing_of, dots, norms
 
-from ..guidance.goals import Detour, DetourTable
+from ..guidance.goals import DetourTable
 from ..state.store import Store
-from ..survey import ground_of, lattices_of
+from ..survey import Disturbance, Survey, ground_of, landscape_of
 from ..system import Phase, System
 from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .frame import hold_places, marchers, stand_at
-from .orders import way_is_clear
-from .tables import SlotTable, Stage, anchors_of
-from .tracks import make_track
+from .laying import lay_first, lay_more, split_at
+from .orders import go_straight, way_is_clear
+from .tables import SlotTable, Stage, anchors_of, mover_for
 
 _MOST_SCOUTS = 64
+_MOST_NODES = 2048  # of a route at a time
+_SQUEEZED = 0.7  # of its radius: a track is closed once not even this fits
 
 
 class RouteSystem(System):
@@ -28,122 +33,145 @@ class RouteSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        ground = ground_of(store)
-        roster = store.roster
-        if ground is None:
-            agenda = agenda_of(store)
+        agenda = agenda_of(store)
+        anchors = agenda.anchors
+        if not (store.census.slots or agenda.to_route) or store.dims == 3:
+            return
+        if anchors.track_is_open.any():
+            lay_more(store, landscape_of(store).ground)
+        if (ground := ground_of(store)) is None:
             agenda.to_start.update(agenda.to_route)
             agenda.to_route.clear()
-        elif store.dims == 2:
-            anchors = anchors_of(store)
-            lattices = lattices_of(store)
-            step = store.clock.steps
-            if ground.born == step:
-                afoot = (anchors.spacing > 0) & ~anchors.waiting & ~anchors.dealing & ~store.flocks.frozen
-                for index in np.flatnonzero(afoot).tolist():
-                    _check_way(store, ground, roster.by_index[index])
-            if agenda_of(store).to_route and lattices.last_turn < step and not _single_boids_turn(store):
-                flock = roster.by_index[agenda_of(store).to_route[0]]
-                if lattice := lattices.take_turn(
-                    ground, float(anchors.radius[flock.index]), plan_of(flock).asked, step
-                ):
-                    agenda_of(store).to_route.pop(0)
-                    _route(store, ground, lattice, flock)
-                    if not lattice.is_current(ground) and plan_of(flock).track is not None:
-                        _check_way(store, ground, flock)
+            return
+        if change := store.state(Survey).disturbance:
+            afoot = (anchors.spacing > 0) & ~anchors.waiting & ~anchors.dealing & ~store.flocks.frozen
+            for index in np.flatnonzero(afoot).tolist():
+                _check_way(store, ground, store.roster.by_index[index], change)
+        if agenda.to_route and not _single_boids_turn(store):
+            while agenda.to_route and store.state(Router).has_work_left:
+                _route(store, ground, store.roster.by_index[agenda.to_route[0]])
 
 
 def _single_boids_turn(store: Store) -> bool:
     """While both flocks and single boids wait, they have every other step."""
-    return bool(store.clock.steps % 2 and (store.table(DetourTable).status == Detour.LOST).any())
+    return bool(store.clock.steps % 2 and store.table(DetourTable).request.any())
 
 
-def _check_way(store: Store, ground: Ground, flock: Flock) -> None:
+def _check_way(store: Store, ground: Ground, flock: Flock, change: Disturbance) -> None:
     """The obstacles have changed: find a new way if the flock's has closed, or new ground for its slots."""
     index = flock.index
     anchors = anchors_of(store)
-    slots = store.table(SlotTable)
-    radius = anchors.radius[index]
-    placed = store.roster.members(index)[slots.placed[store.roster.members(index)]]
-    if (track := plan_of(flock).track) is not None:
+    plan = plan_of(flock)
+    mover = mover_for(store, index)
+
+    def is_near(line: Array) -> bool:
+        return passes_near(store.space, line, change.lows, change.highs, anchors.reach[index] + anchors.spacing[index])
+
+    if plan.track is not None:
         first = max(int((anchors.along[index] + anchors.back[index]) / anchors.track_step[index]), 0)
-        ahead = track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
-        if not ground.sees(ahead[:-1], ahead[1:], 0.7 * radius).all():
+        ahead = plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
+        ahead = ahead.copy() if plan.unlaid is None else np.vstack([ahead, plan.unlaid])
+        squeezed = mover._replace(radius=_SQUEEZED * mover.radius)
+        if is_near(ahead) and not all_sight(ground, squeezed, ahead[:-1], ahead[1:], short_way=False).all():
             agenda_of(store).to_start.add(index)
     elif anchors.ordered[index] and not anchors.at_rest_here[index]:
-        if not way_is_clear(store, flock):
+        way = store.space.shortest(anchors.goal[index] - anchors.center[index])
+        if is_near(anchors.center[index] + [0 * way, way]) and not way_is_clear(store, flock):
             agenda_of(store).to_start.add(index)
-    elif not plan_of(flock).no_room and not ground.has_room(slots.position[placed], radius, ground.mapped).all():
-        plan_of(flock).reshaped = True
-        agenda_of(store).unsettle(index)
+    elif not plan.no_room and is_near(anchors.center[index, None]):
+        slots = store.table(SlotTable)
+        placed = store.roster.members(index)[slots.placed[store.roster.members(index)]]
+        if not rooms(ground, mover, slots.position[placed]).all():
+            plan.reshaped = True
+            agenda_of(store).unsettle(index)
 
 
-def _route(store: Store, ground: Ground, lattice: Lattice, flock: Flock) -> None:
+def _ask(store: Store, index: int, starts: Array, goal: checks.Point, most_nodes: int) -> Desk | None:
+    """None if the step's work ran out."""
+    anchors = anchors_of(store)
+    router = store.state(Router)
+    desk = router.blank_desk(len(starts))
+    desk.trips.start[:] = starts
+    desk.trips.goal[:] = goal
+    desk.trips.slack[:] = anchors.stop_within[index]
+    desk.trips.most_nodes[:] = most_nodes
+    build = Build.of(*mover_for(store, index)[:3], float(anchors.width[index]) / 2)
+    return desk if router.answer(landscape_of(store), desk, lambda body: build, keep=True) else None
+
+
+def _route(store: Store, ground: Ground, flock: Flock) -> None:
+    """Take the search for the first flock in the queue a stage further."""
     index = flock.index
     anchors = anchors_of(store)
+    plan = plan_of(flock)
     space = store.space
     rows = marchers(store, flock)
-    anchors.waiting[index] = False
-    scouts, nodes = _starting_points(store, ground, lattice, index, rows)
-    if not len(nodes):  # shut in, with no room to move
-        plan_of(flock).no_way = anchors.at_rest_here[index] = anchors.final[index] = True
-        anchors.files[index] = 0
+    ordered = tuple((np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]).tolist())
+    if plan.trip is None:
+        if (start := _starting_point(store, ground, index, rows, ordered)) is not None:
+            plan.trip = tuple(start.tolist()), ordered
         return
+    if not (desk := _ask(store, index, np.array([plan.trip[0]]), plan.trip[1], _MOST_NODES)):
+        return
+    outcome = Outcome(desk.trips.outcome[0])
+    corners = np.repeat(desk.corners.point[: desk.trips.count[0]], 1 + (desk.trips.count[0] == 1), axis=0)
+    if outcome == Outcome.REACHED and space.contains and plan.trip[1] == ordered:
+        # Or it would narrow to a file, only to get into a corner.
+        radius = float(anchors.radius[index])
+        inward = stand_at(store, flock, len(rows), radius, corners[-1], bearing_of(corners[-1] - corners[-2])).center
+        if (
+            norms(inward - corners[-1]) > radius
+            and all_sight(ground, mover_for(store, index), corners[-1:], inward[None])[0]
+        ):
+            plan.trip = plan.trip[0], tuple(inward.tolist())
+            return
 
-    goal = np.clip(anchors.goal[index], 0, space.size) if space.contains else anchors.goal[index]
-    half_width = anchors.width[index] / 2
-
-    def way_to(goal: Array) -> tuple[Array, Array, bool]:
-        end, source, reached = end_of_the_way(ground, lattice, goal, int(nodes[0]), anchors.stop_within[index])
-        costs, toward = lattice.districts.search(source, nodes, half_width + lattice.radius)
-        last = int(costs[nodes].argmax())  # a flock that is strung out starts its track at the tail
-        corners = smooth_path(lattice.nodes, scouts[last], int(nodes[last]), toward, end, half_width + lattice.radius)
-        return corners, end, reached
-
-    corners, end, reached = way_to(goal)
-    if reached and space.contains:  # or it would narrow to a file, only to get into a corner
-        heading = bearing_of(corners[-1] - corners[-2])
-        inward = stand_at(store, flock, len(rows), float(anchors.radius[index]), end, heading).center
-        if norms(inward - end) > lattice.radius and ground.sees(end[None], inward[None], lattice.radius)[0]:
-            corners, end, reached = way_to(inward)
-    track, step, goal_along = make_track(
-        ground, lattice, corners, anchors.spacing[index], half_width, anchors.full_reach[index]
-    )
-    if reached and anchors.stop_within[index]:
-        goal_along = max(goal_along - anchors.stop_within[index], 0.0)
-        end = points_along(track[:, :2], np.arange(len(track)), np.array([goal_along / step]))[0]
-    plan_of(flock).track = track
-    plan_of(flock).no_way = not reached
-    plan_of(flock).planned_at = store.clock.time
-    agenda_of(store).joined_tracks = None
-    anchors.track_points[index] = len(track)
-    anchors.track_step[index] = step
-    anchors.track_goal[index] = goal_along
-    anchors.track_end[index] = space.wrapped(end)
-    anchors.stage[index] = Stage.MARCHING
-    _step_on_track(store, ground, flock, rows, track)
+    agenda_of(store).to_route.pop(0)
+    anchors.waiting[index] = False
+    plan.trip = None
+    if outcome == Outcome.SHUT_IN:
+        plan.no_way = anchors.at_rest_here[index] = anchors.final[index] = True
+        anchors.files[index] = 0
+    elif outcome == Outcome.REACHED and len(corners) == 2 and way_is_clear(store, flock):
+        go_straight(store, flock)
+    else:
+        if outcome == Outcome.REACHED and anchors.stop_within[index]:
+            corners, _ = split_at(corners, max(arcs_of(corners)[-1] - anchors.stop_within[index], 0.0))
+        lay_first(store, ground, flock, corners)
+        plan.no_way = outcome == Outcome.DEAD_END
+        plan.is_partial = outcome == Outcome.PARTIAL
+        plan.planned_at = store.clock.time
+        anchors.track_end[index] = space.wrapped(corners[-1])
+        anchors.stage[index] = Stage.MARCHING
+        _step_on_track(store, ground, flock, rows)
 
 
-def _starting_points(store: Store, ground: Ground, lattice: Lattice, index: int, rows: Array) -> tuple[Array, Array]:
-    """The center, if most members can see it. Otherwise a sample of the members that are together. With their nodes."""
+def _starting_point(store: Store, ground: Ground, index: int, rows: Array, goal: checks.Point) -> Array | None:
+    """The center, if most members can see it. A flock that is strung out starts its track at the tail."""
+    mover = mover_for(store, index)
     positions = store.boids.position[rows]
     center = anchors_of(store).center[index, None]
     keeping_up = positions[~store.table(SlotTable).straggling[rows]]
     scouts = keeping_up if 2 * len(keeping_up) > len(rows) else positions
     scouts = scouts[:: len(scouts) // _MOST_SCOUTS + 1]
-    if ground.sees(scouts, center, lattice.radius).mean() > 0.75 and lattice.attach(center)[0] >= 0:
-        scouts = center
-    nodes = lattice.attach(scouts)
-    regions = lattice.region[nodes]
-    together = (nodes >= 0) & (regions == np.bincount(regions[nodes >= 0], minlength=1).argmax())
-    return scouts[together], nodes[together]
+    if not len(scouts) or (all_sight(ground, mover, scouts, center).mean() > 0.75 and rooms(ground, mover, center)[0]):
+        return np.asarray(center[0])
+    if not (desk := _ask(store, index, scouts, goal, 0)):
+        return None
+    has_way = np.isfinite(desk.trips.cost)
+    if 2 * has_way.sum() >= len(scouts):
+        return np.asarray(scouts[np.where(has_way, desk.trips.cost, -1).argmax()])
+    cut_off = scouts[~has_way]
+    return np.asarray(cut_off[norms(store.space.shortest(cut_off - store.space.middle(cut_off))).argmin()])
 
 
-def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, track: Array) -> None:
+def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array) -> None:
     """Find each member's place along the track, and the width that there is. Slots are dealt in the next step."""
     index = flock.index
     anchors = anchors_of(store)
     space = store.space
+    track = plan_of(flock).track
+    assert track is not None
     step = anchors.track_step[index]
     positions = store.boids.position[rows]
     # Only the start of the track: a later stretch may pass close by, behind a wall.
@@ -155,7 +183,7 @@ def _step_on_track(store: Store, ground: Ground, flock: Flock, rows: Array, trac
     along = nearest * step + dots(offsets, forward)
     aside = forward[:, 0] * offsets[:, 1] - forward[:, 1] * offsets[:, 0]
     slots = store.table(SlotTable)
-    lost = ~ground.sees(positions, track[nearest, :2], anchors.radius[index])
+    lost = ~all_sight(ground, mover_for(store, index), positions, track[nearest, :2])
     middle = float(np.median(along[~lost])) if not lost.all() else 0.0
     along[lost] = along[~lost].min(initial=middle)
     anchors.along[index] = middle

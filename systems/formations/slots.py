@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ecsflock.engine.compiled import (
     Vector,
     direction,
@@ -54,6 +56,7 @@ def _place_slots(
     for k in range(len(anchors)):
         anchors.low[k] = anchors.high[k] = filled(space.size, 0.0)
         anchors.strain[k] = anchors.stretch[k] = 0.0
+        anchors.ground_speed[k] = np.inf
     for row in range(len(boids)):
         k = boids.flock[row]
         offset = slots.offset[row]
@@ -103,6 +106,10 @@ def _place_slots(
         in_place = closed and gap < 0.4 * spacing and not anchors.crowd[k]
         goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)
         _mind_stragglers(slots, anchors, row, k, gap, dt)
+        if not slots.straggling[row]:
+            anchors.ground_speed[k] = min(anchors.ground_speed[k], boids.ground_speed[row])
+    for k in range(len(anchors)):
+        anchors.ground_speed[k] = anchors.ground_speed[k] if anchors.ground_speed[k] < np.inf else 1.0
 
 
 @inline

@@ -1,8 +1,10 @@
 """A formation's columns: a row for each member's slot, and a row for each flock's anchor."""
 
 from enum import IntEnum
+from typing import Any, ClassVar
 
-from ecsflock.engine.compiled import Codes, Flags, Floats, Floats32, Ints32, LocalInts32, Table, Vectors
+from ecsflock.engine.compiled import Codes, Flags, Floats, Floats32, Ints32, LocalInts32, Table, Vectors, inline
+from ecsflock.engine.ground.pieces import Mover
 
 from ..state.store import Store
 
@@ -54,6 +56,7 @@ class AnchorTable(Table):
     """Each guided flock's frame of reference, and the point that it is making for."""
 
     saved_as = "anchor"
+    defaults: ClassVar = {"ground_speed": 1.0}
 
     stage: Codes
     turn: Codes
@@ -96,6 +99,8 @@ class AnchorTable(Table):
     radius: Floats
     max_speed: Floats
     max_accel: Floats
+    layer: Ints32  # these two are what most of them have
+    terrain: Ints32
     # Members close on new slots together: each is its `lag` times `closing` away.
     longest: Floats
     closing: Floats
@@ -104,6 +109,7 @@ class AnchorTable(Table):
     low: Vectors  # the corners of a box round the slots, from the center
     high: Vectors
     strain: Floats  # the farthest that any member it waits for is from its place
+    ground_speed: Floats  # the least under any member it waits for
     unsettled: Ints32
     stuck: Ints32
     cut_off: Ints32  # stuck, and far from their slots
@@ -113,6 +119,7 @@ class AnchorTable(Table):
     track_step: Floats
     along: Floats
     track_goal: Floats
+    track_is_open: Flags  # more of the route has yet to be laid
     track_end: Vectors
     full_reach: Floats
     stretch: Floats  # how much faster than the anchor the fastest slot moved
@@ -125,3 +132,15 @@ class AnchorTable(Table):
 
 def anchors_of(store: Store) -> AnchorTable:
     return store.roster.tables[AnchorTable]  # type: ignore[return-value]
+
+
+def mover_for(store: Store, index: int) -> Mover:
+    """Its widest member, as routes see it."""
+    anchors = anchors_of(store)
+    return Mover(int(anchors.layer[index]), int(anchors.terrain[index]), float(anchors.radius[index]), True)
+
+
+@inline
+def top_speed(anchors: AnchorTable, k: int) -> Any:
+    """That all its members can keep to, on the ground where they are."""
+    return anchors.max_speed[k] * anchors.ground_speed[k]

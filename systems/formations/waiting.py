@@ -47,7 +47,8 @@ def _wait_or_go(
         taken = False
         for listed in range(walk(grid, slot, _TAKEN * (boids.radius[row] + largest), near)):
             other = grid.rows[near.places[listed]]
-            if boids.solid[row] and (boids.flock[other] != flock or boids.role[other] != Role.SLOT):
+            meet = boids.solid[row] and boids.layer[other] == boids.layer[row]
+            if meet and (boids.flock[other] != flock or boids.role[other] != Role.SLOT):
                 apart = length(shortest(grid.cells.space, grid.points[near.places[listed]] - slot))
                 taken |= apart < _TAKEN * (boids.radius[row] + boids.radius[other])
         if goals.waiting[row] and not taken:

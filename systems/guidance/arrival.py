@@ -9,7 +9,7 @@ from ecsflock.engine.compiled import Ints, Vector, clamp, filled, inline, kernel
 from ecsflock.engine.spatial.space import Space, shortest
 
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, top_speed
 from ..system import Phase, System
 from .goals import Detour, DetourTable, GoalTable, Outcome, TargetTable
 
@@ -36,7 +36,7 @@ class ArrivalSystem(System):
 def stall_time(boids: BoidTable, row: int) -> Any:
     """How long without headway counts as being stuck: a second, or longer for a slow or sluggish boid."""
     radius = boids.radius[row]
-    return max(1.0, 20 * radius / boids.max_speed[row], 6 * math.sqrt(radius / boids.max_accel[row]))
+    return max(1.0, 20 * radius / top_speed(boids, row), 6 * math.sqrt(radius / boids.max_accel[row]))
 
 
 @kernel

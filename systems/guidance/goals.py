@@ -1,6 +1,7 @@
 """Where a guided boid is going, whether that is a slot or a Target."""
 
 from enum import IntEnum
+from typing import Any
 
 from ecsflock.engine.compiled import (
     Codes,
@@ -9,11 +10,18 @@ from ecsflock.engine.compiled import (
     Floats,
     Floats32,
     Ints,
+    Ints32,
+    LocalInts,
     LocalInts32,
     Table,
     Vectors,
     Vectors32,
+    inline,
 )
+
+from ..state.tables import BoidTable
+
+_BESIDE_AN_ENTITY = 3.5  # radii
 
 
 class GoalTable(Table):
@@ -43,20 +51,27 @@ class DetourTable(Table):
     saved_as = "detour"
 
     status: Codes
-    via: Vectors
-    then: Vectors
-    last: Flags  # `via` is the route's end
-    dead_end: Flags  # that is short of the goal
-    goal: Vectors  # where the goal was when the route was found
-    asked: Ints  # the step at which it lost its way
+    request: Codes
+    next: Ints32  # its waypoints are these rows, up to but not including `end`
+    end: Ints32
+    is_partial: Flags  # they are only the first part of the way
+    dead_end: Flags  # they end short of the goal
+    goal: Vectors  # where the goal was when the route was sought
+    passage: Ints  # and the ground that it could cross then
+    asked: Ints  # the step at which it last asked for a route
 
 
 class Detour(IntEnum):
     NONE = 0
     FOLLOWING = 1
-    PASSED = 2  # wants its next waypoint
-    LOST = 3  # wants a route
+    LOST = 3  # it heads straight for its goal until it has a route
     HOPELESS = 4  # as near as it can get
+
+
+class Asking(IntEnum):
+    NO = 0
+    WAITING = 1
+    SOUGHT = 2  # the search has begun, so the goal is held still for it
 
 
 class TargetTable(Table):
@@ -65,6 +80,7 @@ class TargetTable(Table):
     point: Vectors
     entity: Entities
     key: LocalInts32  # of that entity, while it is a boid
+    obstacle: LocalInts  # its number, while it is one
     stop_within: Floats
     announced: Codes  # an Outcome
 
@@ -73,3 +89,9 @@ class Outcome(IntEnum):
     NONE = 0
     ARRIVED = 1
     BLOCKED = 2
+
+
+@inline
+def near_enough(boids: BoidTable, targets: TargetTable, row: int) -> Any:
+    """How near to its goal a way must lead. An entity has a body of its own, and may stand against a wall."""
+    return max(targets.stop_within[row], _BESIDE_AN_ENTITY * boids.radius[row] * (targets.entity[row] != 0))

@@ -4,14 +4,20 @@ import esper
 import numpy as np
 
 from ecsflock.components import Target
-from ecsflock.engine.compiled import MEDIUM, Flags, Ints32, braking_speed, filled, kernel, length, parallel, unit
+from ecsflock.engine.compiled import MEDIUM, Flags, Ints, Ints32, braking_speed, filled, kernel, length, parallel, unit
+from ecsflock.engine.ground.pieces import Ground
+from ecsflock.engine.ground.points import from_obstacle
 from ecsflock.engine.spatial.space import Space, inside, shortest
 from ecsflock.engine.store import esper_tables
 
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, top_speed
+from ..survey import landscape_of
 from ..system import Phase, System
 from .goals import GoalTable, Outcome, TargetTable
+
+_TOUCHING = 1.05  # radii
+_JUST_OUTSIDE = 0.01  # radii: a point on an obstacle's very edge would have no side
 
 
 class TargetSystem(System):
@@ -35,6 +41,7 @@ def _track_boids(boids: BoidTable, targets: TargetTable, row_of: Ints32, strange
     """Look up the targets that are boids. Marks and counts those that are other entities, or gone."""
     count = 0
     for row in range(len(boids)):
+        targets.obstacle[row] = 0
         if targets.entity[row]:
             prey = row_of[targets.key[row]]
             if prey < len(boids) and boids.entity[prey] == targets.entity[row]:
@@ -50,6 +57,8 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
     entities, starts = np.unique(targets.entity[rows[order]], return_index=True)
     chased = zip(entities.tolist(), np.split(rows[order], starts[1:]), strict=True)
     for entity, chasers in sorted(chased, key=lambda pair: pair[1][0]):  # events must not follow entities' numbers
+        if entity not in store.rows.key_of and _track_obstacle(store, targets, entity, chasers):
+            continue
         if found := store.locate(entity):
             targets.point[chasers] = found[0]
             targets.key[chasers] = store.rows.key_of.get(entity, 0)
@@ -62,6 +71,28 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
         targets.announced[chasers] = Outcome.ARRIVED  # so that stopping now is not announced
 
 
+def _track_obstacle(store: Store, targets: TargetTable, entity: int, chasers: np.ndarray) -> bool:
+    """Returns whether it is one."""
+    landscape = landscape_of(store)
+    numbers = [
+        placed.number for placed in store.obstacles.by_entity.get(entity, []) if placed.number in landscape.shown
+    ]
+    if numbers:
+        pieces = np.concatenate([landscape.shown[number].rows for number in numbers])
+        _find_edges(store.boids, targets, landscape.ground, pieces, chasers)
+        targets.obstacle[chasers] = numbers[0]
+    return bool(numbers)
+
+
+@kernel
+def _find_edges(boids: BoidTable, targets: TargetTable, ground: Ground, pieces: Ints32, rows: Ints) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        distance, away = from_obstacle(ground, pieces, boids.position[row])
+        gap = distance - _JUST_OUTSIDE * boids.radius[row] if distance < np.inf else 0.0
+        targets.point[row] = boids.position[row] - away * gap
+
+
 @parallel(MEDIUM)
 def _head_for_targets(
     boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, row_of: Ints32, dt: float, rows: range
@@ -71,13 +102,16 @@ def _head_for_targets(
             continue
         stop_within = targets.stop_within[row]
         point = inside(space, targets.point[row], 0.0)
-        if targets.entity[row] and boids.solid[row]:
+        if targets.obstacle[row]:
+            stop_within = max(stop_within, _TOUCHING * boids.radius[row]) - _JUST_OUTSIDE * boids.radius[row]
+        elif targets.entity[row] and boids.solid[row]:
             prey = row_of[targets.key[row]]
             if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[prey]:
-                stop_within = max(stop_within, 1.05 * (boids.radius[row] + boids.radius[prey]))
+                touching = _TOUCHING * (boids.radius[row] + boids.radius[prey])
+                stop_within = max(stop_within, touching * (boids.layer[prey] == boids.layer[row]))
         way = shortest(space, point - boids.position[row])
         remaining = max(length(way) - 0.999 * stop_within, 0.0)  # a little inside, so that "within" is true
-        speed = float(boids.max_speed[row])
+        speed = float(top_speed(boids, row))
         braking = 0.5 * boids.max_accel[row]
         if remaining * braking < speed * (speed + braking * dt):
             speed = min(speed, braking_speed(remaining, braking, dt))

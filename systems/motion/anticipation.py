@@ -41,7 +41,7 @@ from ..behavior import Behavior
 from ..boids import Boids
 from ..guidance.goals import GoalTable
 from ..state.census import typical
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, top_speed
 from ..steering import SteeringTable
 from .blending import asked_velocity
 
@@ -93,7 +93,7 @@ def _intend(
         velocity = boids.velocity[row]
         guided = boids.role[row] >= Role.SLOT
         asked = either(guided, asked_velocity(boids, goals, steering, row), velocity)
-        wanted = limit(asked, boids.max_speed[row])
+        wanted = limit(asked, top_speed(boids, row))
         plans.wanted[row] = wanted
         plans.expected[row] = (wanted + velocity) * 0.5
         plans.surplus[row] = asked - wanted
@@ -140,7 +140,7 @@ def _dodge_batch(
     sight2 = batch.reach2
     origin = boids.position[grid.rows[batch.start]]
     wanted = target = dodge = filled(here, 0.0)
-    radius = horizon = soonest = yields = team = number = effort = spread(0.0)
+    radius = horizon = soonest = yields = team = layer = number = effort = spread(0.0)
     for lane in range(LANES):
         row = member(grid, batch, lane)
         wanted = put(wanted, lane, plans.wanted[row])
@@ -150,6 +150,7 @@ def _dodge_batch(
         soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
         yields = put(yields, lane, plans.yields[row])
         team = put(team, lane, boids.team[row])
+        layer = put(layer, lane, boids.layer[row])
         number = put(number, lane, row)
     nearest2 = sight2
 
@@ -177,6 +178,7 @@ def _dodge_batch(
         miss = offset - closing * time
         overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
         fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * found.distances2[risky[place]]), 1.0)
+        fading = (layer == boids.layer[other]) * fading
         if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
             apart = target - single(goals.point[other] - origin)
             fading = (dot(apart, apart) > radius * radius) * fading

@@ -8,7 +8,7 @@ from ecsflock.engine.compiled import LIGHT, Vector, Vectors32, dot, either, fill
 
 from ..guidance.goals import GoalTable
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
+from ..state.tables import BoidTable, Role, top_speed
 from ..steering import SteeringTable
 from ..system import Phase, System
 
@@ -35,7 +35,7 @@ def _accelerate(boids: BoidTable, steering: Vectors32, dt: float, rows: range) -
         velocity = boids.velocity[row]
         velocity += filled(velocity, dt) * limit(steering[row], free * boids.max_accel[row] * _JUST_UNDER)
         speed2 = dot(velocity, velocity)
-        most = boids.max_speed[row]
+        most = top_speed(boids, row)
         trim = most * _JUST_UNDER / math.sqrt(np.float32(speed2))  # faster in float32
         boids.velocity[row] = velocity * (trim if speed2 * free > np.float64(most) * most else np.float32(1))
 
@@ -50,7 +50,7 @@ def asked_velocity(boids: BoidTable, goals: GoalTable, steering: Vectors32, row:
 def _drive(boids: BoidTable, goals: GoalTable, steering: Vectors32, dt: float, rows: range) -> None:
     for row in rows:
         velocity = boids.velocity[row]
-        speed = boids.max_speed[row]
+        speed = top_speed(boids, row)
         most = boids.max_accel[row] * dt
         wanted = limit(asked_velocity(boids, goals, steering, row), speed)
         change = wanted - velocity

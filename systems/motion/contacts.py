@@ -22,18 +22,18 @@ from ecsflock.engine.compiled import (
     scatter,
     unit,
 )
-from ecsflock.engine.spatial.capsules import CapsuleIndex
+from ecsflock.engine.ground.pieces import Ground
+from ecsflock.engine.ground.sliding import allowed_move
 from ecsflock.engine.spatial.grid import Grid, build_grid
 from ecsflock.engine.spatial.space import Space, shortest
 from ecsflock.engine.spatial.walk import new_walk, walk_some
 
 from ..guidance.goals import GoalTable
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
-from ..survey import solids_of
+from ..state.tables import BoidTable, Role, mover_of, top_speed
+from ..survey import landscape_of
 from ..system import Phase, System
 from .anticipation import Intentions
-from .walls import allowed_move
 
 _MOST_PARTNERS = 24
 _THINNING = 4  # in a pile-up, a body meets a quarter as many as it senses
@@ -50,7 +50,7 @@ class ContactSystem(System):
         boids = store.boids
         dt = store.clock.dt
         largest = store.census.largest_radius
-        reach = 2 * float(boids.max_speed.max()) * dt + 2 * _SKIN * largest
+        reach = 2 * float((boids.max_speed * boids.ground_speed).max()) * dt + 2 * _SKIN * largest
         close = boids.solid
         seen = store.for_this_step.get(Intentions)
         if seen is not None:
@@ -66,7 +66,11 @@ class ContactSystem(System):
         _list_pairs(boids, grid.rows, partners, counts, first, second)
         normals = np.empty((pairs, store.dims))
         pushed = np.zeros(len(boids), np.int32)
-        _resolve(boids, store.table(GoalTable), solids_of(store), first, second, grid.rows, dt, normals, pushed)
+        landscape = landscape_of(store)
+        bounded = bool(landscape.shown) or store.space.contains
+        _resolve(
+            boids, store.table(GoalTable), landscape.ground, first, second, grid.rows, dt, normals, pushed, bounded
+        )
 
 
 @parallel(HEAVY)
@@ -88,6 +92,7 @@ def _find_partners(
             other = grid.rows[candidate]
             offset = shortest(space, grid.points[candidate] - here)
             mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (candidate > place))
+            mine &= boids.layer[other] == boids.layer[row]
             wanted = mine & (dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2)
             if count < _MOST_PARTNERS:  # overwritten unless wanted: cheaper than a branch
                 partners[place * _MOST_PARTNERS + count] = other
@@ -154,13 +159,14 @@ def _approach(boids: BoidTable, row: int, normal: Array) -> Any:
 def _resolve(
     boids: BoidTable,
     goals: GoalTable,
-    solids: CapsuleIndex,
+    ground: Ground,
     first: Ints32,
     second: Ints32,
     rows: Ints32,
     dt: float,
     normals: Vectors,
     pushed: Ints32,
+    bounded: bool,
 ) -> None:
     """`pushed` notes the last sweep that changed each boid, counting from 1."""
     aims = np.empty(len(first))
@@ -168,7 +174,7 @@ def _resolve(
     shares = np.empty((len(first), 2))
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
-        offset = shortest(solids.space, boids.position[j] - boids.position[i])
+        offset = shortest(ground.space, boids.position[j] - boids.position[i])
         normals[pair] = unit(offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1))
         gap = length(offset) - boids.radius[i] - boids.radius[j]
         skin = _SKIN * (boids.radius[i] + boids.radius[j])
@@ -185,7 +191,6 @@ def _resolve(
             goals.crowded[i] |= goals.resting[j]
             goals.crowded[j] |= goals.resting[i]
 
-    bounded = len(solids.listed) > 0 or solids.space.contains
     changed = np.empty(len(rows) + 1, np.int32)  # the boids to bring within limits
     count = len(rows) if bounded else 0
     for place in range(count):
@@ -210,8 +215,8 @@ def _resolve(
         for place in range(count):
             row = changed[place]
             if boids.role[row] != Role.FIXED:
-                move = limit(boids.velocity[row], boids.max_speed[row]) * dt
-                move = allowed_move(solids, boids.position[row], move, boids.radius[row]) if bounded else move
+                move = limit(boids.velocity[row], top_speed(boids, row)) * dt
+                move = allowed_move(ground, mover_of(boids, row, False), boids.position[row], move) if bounded else move
                 boids.velocity[row] = move * (1 / dt)
         count = 0
 

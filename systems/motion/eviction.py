@@ -1,16 +1,18 @@
-"""Putting boids that are inside an obstacle outside."""
+"""Keeping boids outside obstacles that have come to them: sweeping them before one that slides, or putting them out."""
 
 import numpy as np
 
-from ecsflock.engine.compiled import Array, Flags, dot, kernel, power
-from ecsflock.engine.navigation.ground import Ground
-from ecsflock.engine.spatial.space import Space, shortest
-from ecsflock.engine.vectors import random_in_ball
+from ecsflock.engine.compiled import HEAVY, Vector, Vectors, dot, kernel, parallel
+from ecsflock.engine.ground.footprint import at_most, boxes_round
+from ecsflock.engine.ground.lines import cast
+from ecsflock.engine.ground.pieces import Ground, singling
+from ecsflock.engine.ground.points import nearest_room
+from ecsflock.engine.ground.sliding import allowed_move
+from ecsflock.engine.spatial.space import is_near_box, shortest, wrapped
 
-from ..state.bindings import headings_of
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
-from ..survey import Box, Survey, ground_of
+from ..state.tables import BoidTable, Role, mover_of, passage_of
+from ..survey import Survey, ground_of
 from ..system import Phase, System
 from .walls import ClearedTable
 
@@ -18,57 +20,47 @@ from .walls import ClearedTable
 class EvictionSystem(System):
     phase = Phase.SYNC - 10
 
-    def attach(self, store: Store) -> None:
-        store.state(Survey).on_disturbance.append(self._look_again)
-
-    def detach(self) -> None:
-        self.store.state(Survey).on_disturbance.remove(self._look_again)
-
-    def _look_again(self, box: Box) -> None:
-        store = self.store
-        if ClearedTable in store.tables:
-            near = box.is_near(store.space, store.boids.position, store.census.largest_radius)
-            store.table(ClearedTable).known[near] = False
-
     def run(self, store: Store) -> None:
-        ground = ground_of(store)
-        if ground and ground.has_solids:
-            suspects = np.zeros(len(store.boids), bool)
-            if _find_suspects(store.boids, store.table(ClearedTable), store.space, suspects):
-                _put_outside(store, ground, np.flatnonzero(suspects))
+        if not (ground := ground_of(store)):
+            return
+        boids = store.boids
+        lows = highs = np.empty((0, store.dims))
+        if disturbance := store.state(Survey).disturbance:
+            lows, highs, slides = disturbance
+            for number, slide in slides.items():
+                [box] = at_most(1, boxes_round([store.obstacles.by_number[number].footprint], store.dims))
+                low = np.minimum(box[0], box[0] - slide)
+                high = np.maximum(box[1], box[1] - slide)
+                _sweep(boids, ground, number, *(tuple(each.tolist()) for each in (slide, low, high)))
+        _put_outside(boids, store.table(ClearedTable), ground, lows, highs, range(len(boids)))
 
 
 @kernel
-def _find_suspects(boids: BoidTable, cleared: ClearedTable, space: Space, suspects: Flags) -> int:
-    """Boids that are new, or that the game has moved."""
-    count = 0
+def _sweep(boids: BoidTable, ground: Ground, obstacle: int, slide: Vector, low: Vector, high: Vector) -> None:
+    """As the obstacle sees it, each boid has made the opposite move, and has slid along it."""
     for row in range(len(boids)):
-        jump = shortest(space, boids.position[row] - cleared.position[row])
-        moved = not cleared.known[row] or dot(jump, jump) > 1e-8 * boids.radius[row] ** 2
-        if moved and boids.role[row] != Role.FIXED:
-            suspects[row] = True
-            count += 1
-    return count
+        here = boids.position[row]
+        if boids.role[row] == Role.FIXED or not is_near_box(ground.space, here, low, high, boids.radius[row]):
+            continue
+        mover = mover_of(boids, row, False)
+        if cast(ground, singling(mover, obstacle), here + slide, -slide)[0] < 1:
+            push = slide + allowed_move(ground, singling(mover, obstacle), here + slide, -slide)
+            boids.position[row] = wrapped(
+                ground.space, here + allowed_move(ground, singling(mover, -obstacle), here, push)
+            )
 
 
-def _put_outside(store: Store, ground: Ground, rows: Array) -> None:
-    """Straight out of whatever they touch or, failing that, to the nearest free ground in widening rings."""
-    boids = store.boids
-    rows = rows[~ground.has_room(boids.position[rows], boids.radius[rows], ground.solid)]
-    distances, ways_out = ground.clearances(boids.position[rows], ground.solid)
-    radii = boids.radius[rows].astype(float)
-    either_side = np.column_stack([1.001 * radii - distances, -1.001 * radii - distances])
-    tries = ways_out[:, None] * either_side[..., None]
-    around = np.zeros((24, 2)) if store.dims == 2 else random_in_ball(np.random.default_rng(0), 48, 3)
-    ways = headings_of(around, np.arange(len(around)))
-    for ring in range(100):
-        if not len(rows):
-            return
-        points = boids.position[rows, None] + tries
-        room = ground.has_room(points.reshape(-1, store.dims), np.repeat(radii, points.shape[1]), ground.solid)
-        room = room.reshape(len(rows), -1)
-        freed = room.any(axis=1)
-        boids.position[rows[freed]] = store.space.wrapped(points[freed, room[freed].argmax(axis=1)])
-        rows = rows[~freed]
-        radii = radii[~freed]
-        tries = ways * (radii * 0.25 * power(1.15, ring))[:, None, None]
+@parallel(4 * HEAVY)
+def _put_outside(
+    boids: BoidTable, cleared: ClearedTable, ground: Ground, lows: Vectors, highs: Vectors, rows: range
+) -> None:
+    """It looks at boids that are new, that the game has moved, or that a change has come near."""
+    for row in rows:
+        here = boids.position[row]
+        jump = shortest(ground.space, here - cleared.position[row])
+        is_clear = cleared.known[row] and cleared.passage[row] == passage_of(boids, row)
+        is_clear &= dot(jump, jump) <= 1e-8 * boids.radius[row] ** 2
+        for box in range(len(lows)):
+            is_clear &= not is_near_box(ground.space, here, lows[box], highs[box], boids.radius[row])
+        if not is_clear and boids.role[row] != Role.FIXED:
+            boids.position[row] = wrapped(ground.space, nearest_room(ground, mover_of(boids, row, False), here)[1])

@@ -12,6 +12,7 @@ from ecsflock.engine.store.binding import Binding
 from ecsflock.engine.store.handle import Values
 from ecsflock.engine.vectors import bearings_of, directions, norms
 
+from .roster import number_in
 from .store import Store
 from .tables import BodyTable, BoidTable, packed, unpacked
 
@@ -138,19 +139,25 @@ class BodyBinding(StoreBinding):
         ]
         painted = zip(bodies.color[rows].tolist(), bodies.has_color[rows].tolist(), strict=True)
         colors = [unpacked(color) if has_color else None for color, has_color in painted]
-        teams = [self.store.roster.teams[number] for number in bodies.team[rows].tolist()]
-        return list(zip(*sizes, colors, teams, strict=True))
+        roster = self.store.roster
+        teams = [roster.teams[number] for number in bodies.team[rows].tolist()]
+        terrains = [roster.terrains[number - 1] if number else None for number in bodies.terrain[rows].tolist()]
+        layers = [roster.layers[number - 1] if number else None for number in bodies.layer[rows].tolist()]
+        return list(zip(*sizes, colors, teams, terrains, layers, strict=True))
 
     def write(self, rows: Array, values: list[Values]) -> None:
         bodies = self.store.table(BodyTable)
-        *sizes, colors, teams = zip(*values, strict=True)
+        roster = self.store.roster
+        *sizes, colors, teams, terrains, layers = zip(*values, strict=True)
         for column, given in zip((bodies.radius, bodies.max_speed, bodies.max_accel), sizes, strict=True):
             column[rows] = [size or 0.0 for size in given]
         bodies.has_color[rows] = [color is not None for color in colors]
         bodies.color[rows] = [packed(color or ()) for color in colors]
-        bodies.team[rows] = list(map(self.store.roster.team_number, teams))
+        bodies.team[rows] = list(map(roster.team_number, teams))
+        bodies.terrain[rows] = [0 if each is None else number_in(roster.terrains, each) + 1 for each in terrains]
+        bodies.layer[rows] = [0 if each is None else number_in(roster.layers, each) + 1 for each in layers]
         bodies.present[rows] = True
-        self.store.roster.refit(rows, affects_formation=True)
+        roster.refit(rows, affects_formation=True)
 
     def erase(self, rows: Array) -> None:
         self.store.table(BodyTable).clear(rows)

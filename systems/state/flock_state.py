@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ecsflock.components import USUAL_RADIUS, Shape, checked, lay_out, only_given
+from ecsflock.components import USUAL_LAYER, USUAL_RADIUS, Shape, checked, lay_out, only_given
+from ecsflock.engine import checks
 from ecsflock.engine.store.population import PopulationRecord
 from ecsflock.engine.store.rows import MOST_BOIDS
 from ecsflock.engine.store.state import Naming, Record, Records, State, require, unhashed
@@ -36,6 +37,8 @@ class RosterRecord(Record):
     emptied: list[int]
     rows: int
     tables: TableCopies
+    layers: list[str]
+    terrains: list[dict[str, float]]
 
 
 class Flocks(State[RosterRecord]):
@@ -53,7 +56,8 @@ class Flocks(State[RosterRecord]):
             for index, f in roster.by_index.items()
         ]
         tables = roster.tables.capture(name_of)
-        return RosterRecord(flocks, list(roster.teams), sorted(roster.emptied), len(roster.flocks), tables)
+        numbered: Any = list(roster.layers), list(roster.terrains)
+        return RosterRecord(flocks, list(roster.teams), sorted(roster.emptied), len(roster.flocks), tables, *numbered)
 
     def check(self, record: RosterRecord, records: Records) -> None:
         boids: PopulationRecord = records["boids"]
@@ -68,6 +72,12 @@ class Flocks(State[RosterRecord]):
         require(record.teams[:1] == [None] and ((teams >= 0) & (teams < len(record.teams))).all(), "teams")
         require(all((boids.column(BoidTable, size) > 0).all() for size in _SIZES), "boids' sizes")
         self._roster.tables.check(record.tables, record.rows)
+        record.terrains = [checks.terrain(each, "terrain") for each in record.terrains]
+        require(record.layers[:1] == [USUAL_LAYER] and record.terrains[:1] == [{}], "layers and terrains")
+        for name, known in (("layer", len(record.layers)), ("terrain", len(record.terrains))):
+            for table in (*boids.tables.copies, *record.tables.copies):
+                numbers = table.columns.get(name, np.zeros(0)) if not table.origin else np.zeros(0)
+                require(((numbers >= 0) & (numbers < known + (table.kind is BodyTable))).all(), f"{name}s")
         counts = np.bincount(flock_of.astype(int), minlength=record.rows)
         require(np.array_equal(counts, record.tables.column(FlockTable, "count", record.rows)), "flocks' counts")
         for flock in record.flocks:
@@ -104,6 +114,8 @@ class Flocks(State[RosterRecord]):
             flock._temporary = recorded.temporary
             flock._formation = _shape_from(recorded.formation)
         roster.emptied = set(record.emptied)
+        roster.layers = list(record.layers)
+        roster.terrains = list(record.terrains)
         if len(roster.flocks) != record.rows or roster.teams != record.teams:
             roster.teams = list(record.teams)
             roster.tables.resize(record.rows)

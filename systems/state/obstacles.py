@@ -1,20 +1,24 @@
 """The obstacle entities of one simulation."""
 
 from dataclasses import dataclass
-from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import esper
 import numpy as np
 
-from ecsflock.components import OBSTACLES, Obstacle, check_obstacle
-from ecsflock.engine.compiled import Array
+from ecsflock.components import MATERIAL, OBSTACLES, Obstacle, check_obstacle
+from ecsflock.engine import checks
+from ecsflock.engine.ground.footprint import Footprint, is_same
 from ecsflock.engine.store import esper_tables
 from ecsflock.engine.store.esper_tables import Watch
 from ecsflock.engine.store.row_store import RowStore
-from ecsflock.engine.store.state import Naming, Record, Records, State, unhashed
+from ecsflock.engine.store.state import Naming, Record, Records, State, require, unhashed
 
 from .things import Thing
+
+_ON_AN_ENTITY = 256  # numbers that each entity has for its obstacles
+MOST_NUMBER = 2**60
 
 
 @dataclass
@@ -23,6 +27,7 @@ class ObstacleRecord(Record):
 
     shape: Thing
     entity: int = unhashed()
+    number: int = unhashed()
 
 
 @dataclass
@@ -36,12 +41,13 @@ class Placed(NamedTuple):
     """An obstacle as it was when we last looked."""
 
     obstacle: Obstacle
-    capsules: Array
-    record: ObstacleRecord
+    footprint: Footprint
+    number: int  # a later one has a higher number
+    entity: int
 
 
 class Obstacles(State[ObstaclesRecord]):
-    """In the order in which they came. Use it in the simulation's world."""
+    """Use it in the simulation's world. How often it is refreshed between two steps changes nothing."""
 
     name = "obstacles"
     record = ObstaclesRecord
@@ -50,16 +56,29 @@ class Obstacles(State[ObstaclesRecord]):
         self._store = store
         self._watch = store.watcher.add(Watch(Obstacle, with_subclasses=True))
         self.by_entity: dict[int, list[Placed]] = {}
-        self.before: dict[int, list[Placed]] = {}  # what the changed entities had when the ground was last made
+        self.by_number: dict[int, Placed] = {}
+        self.unshown: dict[int, None] = {}  # the numbers that have changed since the landscape was told
+        self.before: dict[int, Footprint | None] = {}  # what those that have changed were at the last step
+        self.slides: dict[int, tuple[Obstacle, np.ndarray]] = {}  # since the last step, by the obstacle's id
         self.version = 0
+        self._first_numbers: dict[int, int] = {}  # by entity; kept until a step finds it with no obstacle
+        self._last_number = 0
+        self._described: dict[int, ObstacleRecord] = {}
         self._captured: ObstaclesRecord | None = None
 
     def all(self) -> list[Placed]:
-        return [placed for each in self.by_entity.values() for placed in each]
+        """In the order in which they came."""
+        return sorted(self.by_number.values(), key=attrgetter("number"))
 
-    def matter(self) -> bool:
-        """Whether there are any, or any have changed since the ground was made."""
-        return bool(self.by_entity or self._watch.changed or self.before)
+    def have_news(self) -> bool:
+        return bool(self._watch.changed or self.unshown)
+
+    def obstacle_changed(self, entity: int, obstacle: Obstacle, slide: checks.Point | None) -> None:
+        self._watch.changed[entity] = None
+        if slide is None:
+            self.slides.pop(id(obstacle), None)
+        elif any(slide):
+            self.slides[id(obstacle)] = obstacle, np.add(self.slides.get(id(obstacle), (None, 0.0))[1], slide)
 
     def note_doomed(self) -> None:
         """Call it before the binder empties the log of put-off deletions."""
@@ -70,10 +89,11 @@ class Obstacles(State[ObstaclesRecord]):
         """Look at those that have come, gone or been edited."""
         log = self._watch.changed
         for entity in list(log):
+            if entity not in self._first_numbers:
+                self._first_numbers[entity] = self._last_number = self._last_number + _ON_AN_ENTITY
             was = self.by_entity.get(entity, [])
-            shapes = self._watch.all_on(entity) if esper.entity_exists(entity) else []
-            if [(id(shape), id(shape.capsules)) for shape in shapes] != [(id(p.obstacle), id(p.capsules)) for p in was]:
-                self.before.setdefault(entity, was)
+            shapes = self._watch.all_on(entity)[:_ON_AN_ENTITY] if esper.entity_exists(entity) else []
+            if [(id(s), id(s._footprint)) for s in shapes] != [(id(p.obstacle), id(p.footprint)) for p in was]:
                 self._place(entity, shapes)
             del log[entity]
 
@@ -82,20 +102,55 @@ class Obstacles(State[ObstaclesRecord]):
         self._captured = None
         for placed in self.by_entity.get(entity, []):
             placed.obstacle._listeners.pop((id(self), entity), None)
-        for shape in shapes:
-            shape._listeners[id(self), entity] = (entity, self._watch.changed)
-        if shapes:
-            self.by_entity[entity] = [Placed(shape, shape.capsules, _described(shape, entity)) for shape in shapes]
+            self.before.setdefault(placed.number, placed.footprint)
+            self.unshown[placed.number] = None
+            self.by_number.pop(placed.number, None)
+            self._described.pop(placed.number, None)
+        now = [
+            Placed(shape, shape._footprint, number, entity)
+            for number, shape in enumerate(shapes, self._first_numbers[entity])
+        ]
+        for placed in now:
+            placed.obstacle._listeners[id(self), entity] = self, entity
+            self.before.setdefault(placed.number, None)
+            self.unshown[placed.number] = None
+            self.by_number[placed.number] = placed
+        if now:
+            self.by_entity[entity] = now
         else:
             self.by_entity.pop(entity, None)
 
-    def changed_capsules(self) -> list[Array]:
-        """Of all that have changed since the ground was made, before and after. Raises if one does not suit."""
+    def check_new(self) -> None:
+        """Raises if one that has changed does not suit the simulation."""
         self.refresh()
-        now = [placed for entity in self.before for placed in self.by_entity.get(entity, [])]
-        for placed in now:
-            check_obstacle(placed.obstacle, self._store.dims)
-        return [placed.capsules for placed in (*now, *chain.from_iterable(self.before.values()))]
+        for number in self.unshown:
+            if number in self.by_number:
+                check_obstacle(self.by_number[number].obstacle, self._store.dims)
+
+    def footprint_of(self, number: int) -> Footprint | None:
+        return self.by_number[number].footprint if number in self.by_number else None
+
+    def changes(self) -> dict[int, Footprint | None]:
+        """What those that differ from the last step were then."""
+        return {
+            number: was for number, was in sorted(self.before.items()) if not is_same(was, self.footprint_of(number))
+        }
+
+    def slide_of(self, number: int) -> np.ndarray | None:
+        """Only one that was there at the last step has slid."""
+        slide = (
+            number in self.by_number
+            and self.before.get(number)
+            and self.slides.get(id(self.by_number[number].obstacle))
+        )
+        return slide[1] if slide else None
+
+    def end_changes(self) -> None:
+        """A step has taken them in."""
+        if len(self._first_numbers) > len(self.by_entity):
+            self._first_numbers = {entity: self._first_numbers[entity] for entity in self.by_entity}
+        self.before.clear()
+        self.slides.clear()
 
     def delete_all(self) -> None:
         self.refresh()
@@ -104,12 +159,16 @@ class Obstacles(State[ObstaclesRecord]):
         self.refresh()
 
     def capture(self, name_of: Naming) -> ObstaclesRecord:
-        self.changed_capsules()
+        self.check_new()
         if self._captured is None:
-            self._captured = ObstaclesRecord([placed.record for placed in self.all()])
+            for number in self.by_number.keys() - self._described.keys():
+                self._described[number] = _described(self.by_number[number])
+            self._captured = ObstaclesRecord([self._described[number] for number in sorted(self.by_number)])
         return self._captured
 
     def check(self, record: ObstaclesRecord, records: Records) -> None:
+        numbers = [each.number for each in record.obstacles]
+        require(numbers == sorted(set(numbers)) and all(0 < n < MOST_NUMBER for n in numbers), "obstacles")
         for each in record.obstacles:
             each.shape.live = OBSTACLES[each.shape.kind](**each.shape.values)
             check_obstacle(each.shape.live, self._store.dims)
@@ -120,14 +179,20 @@ class Obstacles(State[ObstaclesRecord]):
         if record is self._captured and not anew:
             return {}
         carriers = {id(placed.obstacle): entity for entity, each in self.by_entity.items() for placed in each}
-        wanted: dict[int, list[Thing]] = {}
+        wanted: dict[int, list[ObstacleRecord]] = {}
         for each in record.obstacles:
             # A subclass comes back from a file as its parent, and an entity holds only one of a class.
-            is_second = any(type(other.live) is type(each.shape.live) for other in wanted.get(each.entity, []))
-            wanted.setdefault(-len(wanted) if is_second else each.entity, []).append(each.shape)
-        renamed = {old: self._put_back(old, things, carriers) for old, things in wanted.items()}
+            is_second = any(type(other.shape.live) is type(each.shape.live) for other in wanted.get(each.entity, []))
+            wanted.setdefault(-len(wanted) if is_second else each.entity, []).append(each)
+        renamed = {old: self._put_back(old, [one.shape for one in each], carriers) for old, each in wanted.items()}
         for entity in self.by_entity.keys() - renamed.values():
             esper_tables.delete_now(entity)
+        numbers = {renamed[old]: each[0].number for old, each in wanted.items()}
+        for entity in [entity for entity in self.by_entity if self._first_numbers[entity] != numbers.get(entity)]:
+            self._place(entity, [])  # before another takes its number
+            self._watch.changed[entity] = None
+        self._first_numbers = numbers
+        self._last_number = max(self._last_number, *numbers.values(), 0)
         self.refresh()
         self.by_entity = {entity: self.by_entity[entity] for entity in renamed.values()}
         self.version += 1
@@ -143,7 +208,7 @@ class Obstacles(State[ObstaclesRecord]):
             if not any(shape is each for each in shapes):
                 esper_tables.take_off(entity, shape)
         for thing in things:
-            for name, value in thing.values.items():
+            for name, value in (MATERIAL | thing.values).items():
                 if getattr(thing.live, name) is not value and not np.array_equal(getattr(thing.live, name), value):
                     setattr(thing.live, name, value)
             if not any(thing.live is each for each in present):
@@ -151,7 +216,8 @@ class Obstacles(State[ObstaclesRecord]):
         return entity
 
     def restore(self, record: ObstaclesRecord, entity_for: Naming) -> None:
-        self.before.clear()
+        """The survey puts back what had changed since the last step."""
+        self.end_changes()
 
     def forget(self) -> None:
         self._watch.changed.update(dict.fromkeys(self.by_entity))
@@ -160,7 +226,8 @@ class Obstacles(State[ObstaclesRecord]):
         self.forget()
 
 
-def _described(shape: Obstacle, entity: int) -> ObstacleRecord:
+def _described(placed: Placed) -> ObstacleRecord:
     """A game's subclass is saved as its parent."""
+    shape = placed.obstacle
     kind = next((name for name, ours in OBSTACLES.items() if isinstance(shape, ours)), "")
-    return ObstacleRecord(Thing(kind, shape.settings, live=shape), entity)
+    return ObstacleRecord(Thing(kind, shape.settings, live=shape), placed.entity, placed.number)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import esper
 import numpy as np
 
-from ecsflock.components import Command, Flock, only_given
+from ecsflock.components import USUAL_LAYER, Command, Flock, only_given
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array, cos_sin
 from ecsflock.engine.store import esper_tables
@@ -30,6 +30,13 @@ class Commander(Command, Protocol):
     def members_moved(self, rows: Array) -> None: ...
 
 
+def number_in(known: list[Any], value: Any) -> int:
+    """It is added if it is new."""
+    if value not in known:
+        known.append(value)
+    return known.index(value)
+
+
 class Roster(Mapping[str, Flock]):
     """Flocks by name. `by_index` is the truth, and `recover` works the rest out from it."""
 
@@ -44,6 +51,8 @@ class Roster(Mapping[str, Flock]):
         self.tables = TableSet(self.flocks)
         self.by_index: dict[int, Flock] = {}
         self.teams: list[str | int | None] = [None]
+        self.layers = [USUAL_LAYER]
+        self.terrains: list[Mapping[str, float]] = [checks.Terrain()]
         self.emptied: set[int] = set()  # since the last step
         self.retired: WeakValueDictionary[str, Flock] = WeakValueDictionary()  # a restore brings these back
         self.watch = store.watcher.add(Watch(Flock, with_subclasses=False))
@@ -144,7 +153,8 @@ class Roster(Mapping[str, Flock]):
     def _measures(self, index: int) -> list[float]:
         """The settings that slots and paces are worked out from."""
         table = self.flocks
-        return [c[index] for c in (table.radius, table.max_speed, table.max_accel, table.frozen, table.keep_shape)]
+        sizes = table.radius, table.max_speed, table.max_accel
+        return [column[index] for column in (*sizes, table.frozen, table.keep_shape, table.layer, table.terrain)]
 
     def publish(self, flock: Flock) -> None:
         """Copy a flock's settings to its row, and from there to its members'."""
@@ -156,6 +166,8 @@ class Roster(Mapping[str, Flock]):
             getattr(table, name)[index] = flock._given.get(name, 0.0)
         table.color[index] = packed(flock.color)
         table.team[index] = self.team_number(flock.team)
+        table.layer[index] = number_in(self.layers, flock.layer)
+        table.terrain[index] = number_in(self.terrains, flock.terrain)
         table.view_cosine[index] = cos_sin(flock.view_angle / 2)[0]
         table.frozen[index] = flock.frozen
         table.by_priority[index] = flock.blend == "priority"

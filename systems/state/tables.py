@@ -6,7 +6,22 @@ A feature declares its own tables beside its system.
 from enum import IntEnum
 from typing import Any, ClassVar
 
-from ecsflock.engine.compiled import Codes, Colors, Flags, Floats, Floats32, Ints, Ints32, Table, Vectors, Vectors32
+import numpy as np
+
+from ecsflock.engine.compiled import (
+    Codes,
+    Colors,
+    Flags,
+    Floats,
+    Floats32,
+    Ints,
+    Ints32,
+    Table,
+    Vectors,
+    Vectors32,
+    inline,
+)
+from ecsflock.engine.ground.pieces import Mover, new_mover
 from ecsflock.engine.store.rows import RowTable
 
 
@@ -21,7 +36,7 @@ class Role(IntEnum):
 
 class BoidTable(RowTable):
     saved_as = "boid"
-    defaults: ClassVar = {"flock": -1}
+    defaults: ClassVar = {"flock": -1, "ground_speed": 1.0}
 
     # These are its components' values.
     position: Vectors
@@ -41,6 +56,27 @@ class BoidTable(RowTable):
     color: Colors
     role: Codes
     solid: Flags
+    layer: Ints32  # these two are places in the roster's lists
+    terrain: Ints32
+    # What the ground under it multiplies its speed by. terrain.py writes it.
+    ground_speed: Floats32
+
+
+@inline
+def top_speed(boids: BoidTable, row: int) -> Any:
+    """On the ground where it is."""
+    return boids.max_speed[row] * boids.ground_speed[row]
+
+
+@inline
+def mover_of(boids: BoidTable, row: int, minds_blocks: bool) -> Mover:
+    return new_mover(boids.layer[row], boids.terrain[row], boids.radius[row], minds_blocks)
+
+
+@inline
+def passage_of(boids: BoidTable, row: int) -> Any:
+    """A number that changes whenever the ground that it can cross does."""
+    return np.int64(boids.layer[row]) << 32 | boids.terrain[row]
 
 
 class BodyTable(Table):
@@ -55,6 +91,8 @@ class BodyTable(Table):
     color: Colors
     has_color: Flags
     team: Ints32
+    terrain: Ints32  # these two are one more than in the other tables
+    layer: Ints32
 
 
 class Solidity(IntEnum):
@@ -77,6 +115,8 @@ class FlockTable(Table):
     perception_radius: Floats
     separation_radius: Floats
     view_cosine: Floats32
+    layer: Ints32
+    terrain: Ints32
     frozen: Flags
     solid: Codes  # a Solidity
     by_priority: Flags

@@ -35,12 +35,16 @@ def work_out_traits(boids: BoidTable, flocks: FlockTable, bodies: BodyTable, row
         max_accel = flocks.max_accel[flock]
         boids.color[row] = flocks.color[flock]
         boids.team[row] = flocks.team[flock]
+        boids.layer[row] = flocks.layer[flock]
+        boids.terrain[row] = flocks.terrain[flock]
         if len(bodies):
             radius = _own(bodies.radius[row], radius)
             max_speed = _own(bodies.max_speed[row], max_speed)
             max_accel = _own(bodies.max_accel[row], max_accel)
             boids.color[row] = bodies.color[row] if bodies.has_color[row] else flocks.color[flock]
             boids.team[row] = _own(bodies.team[row], flocks.team[flock])
+            boids.layer[row] = _own(bodies.layer[row], flocks.layer[flock] + 1) - 1
+            boids.terrain[row] = _own(bodies.terrain[row], flocks.terrain[flock] + 1) - 1
         boids.radius[row] = radius
         boids.max_speed[row] = _rounded_down(max_speed)
         boids.max_accel[row] = _rounded_down(_own(max_accel, ACCEL_PER_SPEED * max_speed))

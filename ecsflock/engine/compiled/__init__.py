@@ -3,6 +3,7 @@
 Nothing here knows about boids. docs/architecture.md shows how a kernel is written.
 """
 
+from .bundle import Bundle
 from .columns import (
     STACK_ROWS,
     Array,
@@ -20,6 +21,8 @@ from .columns import (
     Vector,
     Vectors,
     Vectors32,
+    address_of,
+    column_at,
     copy_bytes,
     copy_offsets,
     on_stack,
@@ -39,7 +42,8 @@ from .geometry import (
     turned,
     unit,
 )
-from .kernels import KERNELS, inline, kernel, routine
+from .kernels import KERNELS, kernel, kernels_for, plane_kernel
+from .pieces import inline, routine
 from .portable import angle_of, cos_sin, exp, power
 from .preparing import compile_kernels
 from .table import SAVED_TABLES, Table
@@ -73,6 +77,7 @@ __all__ = [
     "STACK_ROWS",
     "TINY",
     "Array",
+    "Bundle",
     "Codes",
     "Colors",
     "Entities",
@@ -88,10 +93,12 @@ __all__ = [
     "Vector",
     "Vectors",
     "Vectors32",
+    "address_of",
     "angle_of",
     "anywhere",
     "braking_speed",
     "clamp",
+    "column_at",
     "compile_kernels",
     "copy_bytes",
     "copy_offsets",
@@ -107,6 +114,7 @@ __all__ = [
     "in_shares",
     "inline",
     "kernel",
+    "kernels_for",
     "least",
     "left_of",
     "length",
@@ -115,6 +123,7 @@ __all__ = [
     "on_stack",
     "parallel",
     "pick",
+    "plane_kernel",
     "power",
     "prefetch",
     "put",

@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     def zeros(self, rows: int, dims: int) -> NDArray[Any]:
         return np.zeros((rows, dims) if self.vector else rows, self.dtype)
 
-    def numba_type(self, dims: int) -> "ColumnType":
+    def numba_type(self, dims: int) -> ColumnType:
         number = from_dtype(np.dtype(self.dtype))
         return ColumnType(VectorType(dims, number) if self.vector else number)
 
@@ -144,6 +144,23 @@ def _emit_on_stack(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 define(on_stack, 1, ColumnType, _emit_on_stack)
+
+
+column_at = compiled_only("column_at")  # (address, rows, example): such values, in memory that the caller keeps alive
+address_of = compiled_only("address_of")  # (column)
+
+
+def _emit_column_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address, rows = (context.cast(builder, values[n], signature.args[n], types.intp) for n in (0, 1))
+    return make_column(context, builder, signature.return_type, builder.inttoptr(address, cgutils.voidptr_t), rows)
+
+
+def _emit_address_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ptrtoint(builder.extract_value(values[0], 0), cgutils.intp_t)
+
+
+define(column_at, 3, lambda address, rows, example: ColumnType(types.unliteral(example)), _emit_column_at)
+define(address_of, 1, lambda column: types.intp, _emit_address_of)
 
 
 # (out, index, column, row, origin, wrap): `out[index] = column[row] - origin` and the same for the next seven, from

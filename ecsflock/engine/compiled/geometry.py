@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .columns import Vector
-from .kernels import inline
+from .pieces import inline
 from .portable import cos_sin
 from .values import dot, height, vector
 

@@ -4,27 +4,28 @@ import zlib
 from collections.abc import Callable
 from functools import cached_property, wraps
 from types import FunctionType
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 from numba import njit, types
 
 from . import cache, machine_code
+from .bundle import Bundle, BundleType
 from .columns import Layout
+from .pieces import OPTIONS
 from .ranges import RangeType
 from .sources import Sources, sources_of
 from .table import Table, TableType
 from .values import VectorType
 
-F = TypeVar("F", bound=Callable[..., Any])
 _PLAIN = {float: types.float64, int: types.int64, bool: types.boolean, range: RangeType()}
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class Kernel:
     """One function's machine code, for each number of dimensions."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, most_dims: int) -> None:
         self.function = function
+        self.most_dims = most_dims
         self.name = f"{function.__module__}.{function.__name__}"
         hints = get_type_hints(function, include_extras=True)
         self.hints = [hint for name, hint in hints.items() if name != "return"]
@@ -47,8 +48,8 @@ class Kernel:
         """Returns the machine code, for any process to `install`."""
         copy = FunctionType(self.function.__code__, self.function.__globals__)
         copy.__qualname__ = self.key(dims)
-        signature = self._signature(dims)
-        compiled = njit(signature, nogil=True, **_OPTIONS)(copy).overloads[signature]
+        kinds = self._signature(dims)
+        compiled = njit(kinds, nogil=True, **OPTIONS)(copy).overloads[kinds]
         self.entry_points[dims] = compiled.entry_point
         return machine_code.pack(compiled)
 
@@ -76,22 +77,16 @@ class Kernel:
 KERNELS: list[Kernel] = []
 
 
-def inline(function: F) -> F:
-    """A piece of a kernel, compiled into whichever kernel calls it."""
-    return cast(F, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+def kernels_for(dims: int) -> list[Kernel]:
+    return [each for each in KERNELS if dims <= each.most_dims]
 
 
-def routine(function: F) -> F:
-    """A piece of a kernel that is too long to be worth inlining."""
-    return cast(F, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
-
-
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F, most_dims: int = 3) -> F:
     """A compiled function that Python calls. Its annotations are its signature, in 2D and in 3D.
 
     The first argument says which: it is an array of vectors, or has `dims`.
     """
-    compiled = Kernel(function)
+    compiled = Kernel(function, most_dims)
     KERNELS.append(compiled)
     entry_points = compiled.entry_points
     starts_with_array = hasattr(compiled.hints[0], "__metadata__")
@@ -104,6 +99,11 @@ def kernel(function: F) -> F:
     return cast(F, call)
 
 
+def plane_kernel[F: Callable[..., Any]](function: F) -> F:
+    """A kernel that a 3D simulation has no use for."""
+    return kernel(function, most_dims=2)
+
+
 def _numba_type(hint: Any, dims: int) -> Any:
     if hint in _PLAIN:
         return _PLAIN[hint]
@@ -112,8 +112,10 @@ def _numba_type(hint: Any, dims: int) -> Any:
         return layout.numba_type(dims) if isinstance(layout, Layout) else VectorType(dims, types.float64)
     if issubclass(hint, Table):
         return TableType(hint, dims)
-    fields = get_type_hints(hint, include_extras=True).values()
-    return types.BaseTuple.from_types([_numba_type(field, dims) for field in fields], hint)
+    fields = {name: _numba_type(field, dims) for name, field in get_type_hints(hint, include_extras=True).items()}
+    if issubclass(hint, Bundle):
+        return BundleType(f"{hint.__name__}{dims}", fields, str({name: _described(f) for name, f in fields.items()}))
+    return types.BaseTuple.from_types(list(fields.values()), hint)
 
 
 def _described(kind: Any) -> str:

@@ -39,7 +39,7 @@ def unpack(code: bytes) -> Callable[..., Any] | None:
     """Its entry point, or None if the bytes are damaged or name a class that has moved."""
     try:
         parts = pickle.loads(zlib.decompress(code))
-    except (zlib.error, ImportError, AttributeError):
+    except zlib.error, ImportError, AttributeError:
         return None
     with global_compiler_lock:
         context = cpu_target.target_context

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from numba import config
 
 from . import cache
-from .kernels import KERNELS, Kernel
+from .kernels import Kernel, kernels_for
 from .sources import size_of
 from .workers import compile_elsewhere
 
@@ -27,8 +27,8 @@ def compile_kernels(dims: int, progress: Progress | None = None) -> None:
     progress = progress or _dots(dims)
 
     def report() -> None:
-        ready = [kernel for kernel in KERNELS if dims in kernel.entry_points]
-        progress(_work_in(ready), _work_in(KERNELS))
+        ready = [kernel for kernel in kernels_for(dims) if dims in kernel.entry_points]
+        progress(_work_in(ready), _work_in(kernels_for(dims)))
 
     with _turn_to_compile(dims, report), closing(compile_elsewhere(_missing(dims), dims)) as compiled:
         for kernel, code in compiled:
@@ -46,7 +46,7 @@ def _work_in(kernels: list[Kernel]) -> int:
 
 
 def _missing(dims: int) -> list[Kernel]:
-    return [kernel for kernel in KERNELS if not kernel.load(dims)]
+    return [kernel for kernel in kernels_for(dims) if not kernel.load(dims)]
 
 
 @contextmanager

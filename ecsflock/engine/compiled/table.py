@@ -12,7 +12,7 @@ from numba.extending import NativeValue, lower_getattr_generic, models, register
 
 from .columns import Array, ColumnType, Layout, make_column
 
-SAVED_TABLES: list[type["Table"]] = []  # in order of definition
+SAVED_TABLES: list[type[Table]] = []  # in order of definition
 
 
 class Table:
@@ -29,6 +29,7 @@ class Table:
 
     buffers: dict[str, Array]
     address: int
+    forwarding: Array  # holds `address`, and never moves
     column_spans: Array  # each column's address, and the bytes in a row of it
     _header: Array  # the row count, then each column's address
 
@@ -41,6 +42,7 @@ class Table:
     def __init__(self, dims: int, rows: int = 0) -> None:
         self.dims = dims
         self._rows = self._capacity = 0
+        self.forwarding = np.zeros(1, np.int64)
         self._use({name: layout.zeros(0, dims) for name, layout in self.layouts.items()})
         self.resize(rows)
 
@@ -71,6 +73,8 @@ class Table:
         addresses = [buffer.ctypes.data for buffer in buffers.values()]
         header = np.array([rows, *addresses], np.int64)
         row_bytes = [buffer.itemsize * (self.dims if buffer.ndim == 2 else 1) for buffer in buffers.values()]
+        self._incoming = buffers, header  # kept alive, even if this is cut short
+        self.forwarding[0] = header.ctypes.data
         vars(self).update(
             {name: buffer[:rows] for name, buffer in buffers.items()},
             buffers=buffers,
@@ -100,13 +104,13 @@ class TableType(types.Type):
 
 
 @register_model(TableType)
-class _TableModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: TableType) -> None:
+class HeaderModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, ir.IntType(64).as_pointer())
 
 
 @unbox(TableType)
-def _from_table(kind: TableType, table: Any, unboxer: Any) -> NativeValue:
+def from_address(kind: Any, table: Any, unboxer: Any) -> NativeValue:
     address = unboxer.pyapi.object_getattr_string(table, "address")
     native = unboxer.unbox(types.int64, address)
     unboxer.pyapi.decref(address)
@@ -121,7 +125,7 @@ class _Columns(AttributeTemplate):
         return table.columns.get(name)
 
 
-def _header_entry(builder: Any, header: Any, index: int) -> Any:
+def header_entry(builder: Any, header: Any, index: int) -> Any:
     entry = builder.load(cgutils.gep_inbounds(builder, header, index))
     entry.set_metadata("invariant.load", builder.module.add_metadata([]))  # lets LLVM lift it out of loops
     return entry
@@ -129,9 +133,9 @@ def _header_entry(builder: Any, header: Any, index: int) -> Any:
 
 @lower_getattr_generic(TableType)
 def _column(context: Any, builder: Any, kind: TableType, header: Any, name: str) -> Any:
-    data = builder.inttoptr(_header_entry(builder, header, 1 + list(kind.columns).index(name)), cgutils.voidptr_t)
-    return make_column(context, builder, kind.columns[name], data, _header_entry(builder, header, 0))
+    data = builder.inttoptr(header_entry(builder, header, 1 + list(kind.columns).index(name)), cgutils.voidptr_t)
+    return make_column(context, builder, kind.columns[name], data, header_entry(builder, header, 0))
 
 
 type_callable(len)(lambda _: lambda table: types.intp if isinstance(table, TableType) else None)
-lower_builtin(len, TableType)(lambda context, builder, _, values: _header_entry(builder, values[0], 0))
+lower_builtin(len, TableType)(lambda context, builder, _, values: header_entry(builder, values[0], 0))

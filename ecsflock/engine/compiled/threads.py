@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from numba import config
 
-from .kernels import F, kernel
+from .kernels import kernel
 
 # How many rows are worth a thread's while, by the work that each takes.
 LIGHT = 80_000
@@ -48,14 +48,14 @@ def wait_for_helpers() -> None:
             pass
 
 
-def parallel(share: int) -> Callable[[F], F]:
+def parallel[F: Callable[..., Any]](share: int, most_dims: int = 3) -> Callable[[F], F]:
     """A kernel whose last argument is a range, which is split among threads, `share` or more rows at a time.
 
     If it returns a count, the call returns the sum.
     """
 
     def decorate(function: F) -> F:
-        whole = kernel(function)
+        whole = kernel(function, most_dims)
 
         @wraps(function)
         def call(*arguments: Any) -> Any:

@@ -27,7 +27,7 @@ _START = f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; from {__nam
 _ANSWER = b"kernel "  # tells our lines from whatever else a Python prints as it starts
 
 
-def compile_elsewhere(kernels: list[Kernel], dims: int) -> Generator[tuple[Kernel, bytes], None, None]:
+def compile_elsewhere(kernels: list[Kernel], dims: int) -> Generator[tuple[Kernel, bytes]]:
     """Yields kernels with their machine code. The caller must compile any that are left out, for whatever reason."""
     jobs = _Jobs([kernel for kernel in kernels if kernel.name.startswith(f"{_LIBRARY}.")])
     count = min(config.NUMBA_NUM_THREADS, len(jobs.untaken) // _FEWEST_EACH)
@@ -55,7 +55,7 @@ def _can_start_python() -> bool:
     return not getattr(sys, "frozen", False) and Path(sys.executable or "").name.lower().startswith("python")
 
 
-def _start_worker() -> "subprocess.Popen[bytes]":
+def _start_worker() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-c", _START, *map(str, sys.path)],
         stdin=subprocess.PIPE,
@@ -88,7 +88,7 @@ class _Jobs:
         return kernel
 
 
-def _feed(worker: Any, jobs: _Jobs, dims: int, results: "SimpleQueue[tuple[Kernel, bytes] | None]") -> None:
+def _feed(worker: Any, jobs: _Jobs, dims: int, results: SimpleQueue[tuple[Kernel, bytes] | None]) -> None:
     """Keep one worker busy until the jobs run out or it ends. Then put None."""
     known: set[Any] = set()
     try:

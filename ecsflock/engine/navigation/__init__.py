@@ -1,1 +1,1 @@
-"""Finding ways among obstacles, for a body of some radius."""
+"""Finding ways in the plane. It knows bodies, and no flocks. docs/architecture.md shows how the parts fit."""

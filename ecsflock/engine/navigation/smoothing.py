@@ -1,65 +1,109 @@
-"""Turning a search's chain of nodes into a few straight stretches."""
+"""Turning a path of nodes into a few straight stretches, none slower or more cramped than what it replaces."""
 
-import numpy as np
+from typing import Any
 
-from ..compiled import Array, Ints32, Vectors, clamp, kernel, length, routine
-from ..spatial.capsules import SIGHT, free_run
-from ..spatial.space import shortest
-from .nodes import Nodes, room_at
+from ..compiled import Vector, inline, length, routine
+from ..ground.lines import free_run, travel
+from ..ground.pieces import is_even
+from ..ground.points import SIGHT, clearance
+from .chart import Chart
+from .nodes import bend_between
+from .tracing import PathTable
 
-
-def smooth_path(nodes: Nodes, start: Array, node: int, toward: Array, end: Array, room: float) -> Array:
-    """The corners of a short way from `start`, by way of `node`, to the search's source and on to `end`."""
-    points = np.empty((_count_hops(nodes, toward, node) + 2, 2))
-    points[0] = start
-    points[-1] = end
-    return points[: _trace(nodes, toward, node, room, points)]
-
-
-@kernel
-def _count_hops(nodes: Nodes, toward: Ints32, node: int) -> int:
-    count = 0
-    while node >= 0:
-        node = toward[node]
-        count += 1
-    return count
+_ROOM_KEPT = 0.9
+_NO_SLOWER = 1 + 1e-9
+_FINEST = 0.5  # cells: a corner is moved no more exactly than this
 
 
 @routine
-def _can_skip(nodes: Nodes, points: Vectors, first: int, last: int, room: float) -> bool:
-    """Whether going straight is possible, and leaves as much room as the way that it replaces."""
-    move = points[last] - points[first]
-    for index in range(first, last + 1):
-        room = min(room, room_at(nodes, points[index]))
-    samples = min(int(length(move) / nodes.cell[0]), 4096) if room > nodes.cell[0] else 0
-    for sample in range(1, samples):
-        if room_at(nodes, points[first] + move * (sample / samples)) < room - nodes.cell[0]:
-            return False
-    margin = clamp(room, 0.0, nodes.radius) if first > 0 and last < len(points) - 1 else 0.0
-    return free_run(nodes.solids, points[first], move, nodes.radius * SIGHT + 0.9 * margin) == 1
+def _is_better(chart: Chart, a: Vector, b: Vector, cost: float, room: float) -> bool:
+    """Whether going straight is possible, and as good as a way with this cost and this much room."""
+    ground = chart.ground
+    mover = chart.mover
+    if free_run(ground, mover, a, b - a, max(SIGHT * mover.radius, _ROOM_KEPT * room)) < 1:
+        return False
+    return bool(is_even(ground, mover) or travel(ground, mover, a, b - a) <= _NO_SLOWER * cost)
 
 
-@kernel
-def _trace(nodes: Nodes, toward: Ints32, node: int, room: float, points: Vectors) -> int:
-    """Fill in the nodes between the first point and the last, and then pull the string tight."""
-    space = nodes.solids.space
-    last = len(points) - 1
-    for index in range(1, last + 1):
-        there = nodes.point[node] if index < last else points[last]
-        points[index] = points[index - 1] + shortest(space, there - points[index - 1])
-        node = toward[max(node, 0)]
-    count = 1
+@inline
+def _least_room(chart: Chart, path: PathTable, first: int, last: int) -> Any:
+    room = chart.berth
+    for index in range(first, last + 1 if room else first):
+        room = min(room, path.room[index])
+    return room
+
+
+@routine
+def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int) -> int:
+    """Writes the corners from row `first` of `out`, which has room for twice the path. Returns how many."""
+    ground = chart.ground
+    mover = chart.mover
+    path.taken[0] = 0
+    for index in range(0 if is_even(ground, mover) else count - 1):
+        move = path.point[index + 1] - path.point[index]
+        path.taken[index + 1] = path.taken[index] + travel(ground, mover, path.point[index], move)
+    for index in range(count if chart.berth else 0):
+        path.room[index] = clearance(ground, mover, path.point[index], chart.berth)[0]
+
+    out.point[first] = path.point[0]
+    last = first
     here = 0
-    while here < last:
-        reached = here + 1
-        stride = 1
-        while stride:  # gallop, and then halve
-            if reached + stride <= last and _can_skip(nodes, points, here, reached + stride, room):
-                reached = reached + stride
-                stride = stride * 2
+    stride = 4
+    while here < count - 1:
+        reached = here
+        beyond = count
+        while beyond - reached > 1:  # gallop, and then halve
+            trial = min(reached + stride, count - 1) if beyond == count else (reached + beyond) // 2
+            cost = path.taken[trial] - path.taken[here]
+            if _is_better(chart, path.point[here], path.point[trial], cost, _least_room(chart, path, here, trial)):
+                reached = trial
+                stride *= 2
             else:
-                stride //= 2
-        points[count] = points[reached]
-        count += 1
+                beyond = trial
+        if reached == here:
+            reached += 1
+            if not _is_better(chart, path.point[here], path.point[reached], 1e300, 0.0):
+                last += 1
+                out.point[last] = bend_between(ground, mover, path.point[here], path.point[reached])
+                out.room[last] = 0
+        last += 1
+        out.point[last] = path.point[reached]
+        out.room[last] = _least_room(chart, path, here, reached)
+        stride = max(reached - here, 4)
         here = reached
-    return count
+    return _tighten(chart, out, first, last) + 1 - first
+
+
+@inline
+def _tighten(chart: Chart, out: PathTable, first: int, last: int) -> int:
+    """The corners lie beyond the walls that they turn round. Draw each back, or drop it. Returns the last row."""
+    kept = first
+    for corner in range(first + 1, last):
+        before = out.point[kept]
+        after = out.point[corner + 1]
+        room = max(out.room[corner], out.room[corner + 1])
+        point = _drawn_back(chart, out.point[corner], before, after, room)
+        if length(point - before) > 0:
+            kept += 1
+            out.point[kept] = _drawn_back(chart, point, after, before, room)
+    out.point[kept + 1] = out.point[last]
+    return kept + 1 if last > first else first
+
+
+@routine
+def _drawn_back(chart: Chart, corner: Vector, toward: Vector, other: Vector, room: float) -> Vector:
+    """The corner, moved along one of its stretches for as long as the other stays good."""
+    ground = chart.ground
+    mover = chart.mover
+    onward = travel(ground, mover, corner, other - corner)
+    good = 0.0
+    bad = 2.0
+    share = 1.0
+    while good < 1 and (share == 1 or (bad - good) * length(toward - corner) > _FINEST * chart.frame.cell):
+        trial = toward + (corner - toward) * (1 - share)
+        if _is_better(chart, trial, other, onward + travel(ground, mover, trial, corner - trial), room):
+            good = share
+        else:
+            bad = share
+        share = (good + bad) / 2
+    return toward + (corner - toward) * (1 - good)

@@ -17,6 +17,7 @@ from ..compiled import (
     greater,
     inline,
     kernel,
+    least,
     lesser,
     rounded,
 )
@@ -34,7 +35,7 @@ class Space(NamedTuple):
     contains: bool
 
     @classmethod
-    def of(cls, size: checks.VectorLike | None, edges: str | None) -> "Space":
+    def of(cls, size: checks.VectorLike | None, edges: str | None) -> Space:
         sides = (0.0, 0.0) if size is None else tuple(checks.positive(s, "size") for s in checks.point(size, "size"))
         edges = checks.one_of(edges or ("open" if size is None else "contain"), EDGES, "edges")
         if size is None and edges != "open":
@@ -103,3 +104,8 @@ def inside(space: Space, point: Vector, margin: Any) -> Vector:
         return point
     inset = lesser(space.size * 0.5, margin)
     return lesser(greater(point, inset), space.size - inset)
+
+
+@inline
+def is_near_box(space: Space, point: Vector, low: Vector, high: Vector, margin: Any) -> Any:
+    return least((high - low) * 0.5 + margin - abs(shortest(space, point - (low + high) * 0.5))) >= 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any
 
 import esper
 import numpy as np
@@ -17,9 +17,6 @@ from .population import Population
 from .rows import Rows, RowTable
 from .state import GONE, Naming, Records, State
 from .world import World
-
-T = TypeVar("T", bound=Table)
-S = TypeVar("S", bound=State[Any])
 
 
 class RowStore:
@@ -47,15 +44,15 @@ class RowStore:
         self.keep(World(self))
         self.keep(Population(self.binder))
 
-    def table(self, kind: type[T]) -> T:
+    def table[T: Table](self, kind: type[T]) -> T:
         """With a row for each boid."""
         return self.tables[kind]  # type: ignore[return-value]
 
-    def keep(self, state: S) -> S:
+    def keep[S: State[Any]](self, state: S) -> S:
         self.states[type(state)] = state
         return state
 
-    def state(self, kind: type[S]) -> S:
+    def state[S: State[Any]](self, kind: type[S]) -> S:
         return self.states[kind]  # type: ignore[return-value]
 
     # Steps

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 GONE = 10**12  # stands for an entity that has been deleted, but not yet missed
 Naming = Callable[[int], int]  # gives the number by which a record knows an entity, or the reverse; 0 for none
@@ -33,11 +33,10 @@ def exact() -> Any:
     return field(metadata={"exact": True})
 
 
-R = TypeVar("R", bound=Record)
 Records = Mapping[str, Any]  # by the name of their State
 
 
-class State(Generic[R]):
+class State[R: Record]:
     """Part of what decides what happens next."""
 
     name: ClassVar[str]  # in saves

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..compiled import SAVED_TABLES, Array, Table
 from .state import Naming, Record, in_memory, require, unhashed
-
-T = TypeVar("T", bound=Table)
 
 
 @dataclass
@@ -43,7 +41,7 @@ class TableSet(dict[type[Table], Table]):
         super().__init__({type(first): first})
         self.first = first
 
-    def __missing__(self, kind: type[T]) -> T:
+    def __missing__[T: Table](self, kind: type[T]) -> T:
         table = self[kind] = kind(self.first.dims, len(self.first))
         return table
 
