@@ -4,8 +4,9 @@ import math
 from functools import partial
 
 import esper
+import maps
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
@@ -97,22 +98,10 @@ def solid():
     yield compared("10,000 solid boids crossing", ours, "RVO2", theirs, 1 / 10)
 
 
-def tile_map():
-    """256 x 256 tiles, about a quarter of them in walls and rocks."""
-    noise = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=(256, 256)), 2.5)
-    return noise > np.quantile(noise, 0.75)
-
-
 def scipy_search(tiles, source):
-    """The time of one Dijkstra search of the open tiles, each joined to eight others."""
-    numbers, links = np.arange(tiles.size).reshape(tiles.shape), []
-    for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        here, there = (numbers[y : 256 - dy + y, max(x, 0) : 256 + min(x, 0)].ravel() for y, x in ((0, -dx), (dy, dx)))
-        both_open = ~tiles.flat[here] & ~tiles.flat[there]
-        links.append((np.full(both_open.sum(), math.hypot(dx, dy)), here[both_open], there[both_open]))
-    lengths, i, j = map(np.concatenate, zip(*links, strict=True))
-    graph = sparse.csr_array((np.r_[lengths, lengths], (np.r_[i, j], np.r_[j, i])), (tiles.size,) * 2)
-    return median(lambda: dijkstra(graph, indices=numbers[tuple(source)], return_predecessors=True))
+    """The time of one Dijkstra search of the open tiles."""
+    graph = maps.tile_graph(tiles)
+    return median(lambda: dijkstra(graph, indices=np.ravel_multi_index(source, tiles.shape), return_predecessors=True))
 
 
 def crossing(tiles, places):
@@ -128,7 +117,7 @@ def crossing(tiles, places):
 
 
 def routes():
-    tiles = tile_map()
+    tiles = maps.caves(256)
     roomy = np.argwhere(ndimage.distance_transform_edt(np.pad(~tiles, 1))[1:-1, 1:-1] > 4)
     places = (np.random.default_rng(2).permutation(roomy)[:100, ::-1] + 0.5) * 20
     runs, searches = zip(*((crossing(tiles, places), scipy_search(tiles, roomy[0])) for _ in range(RUNS)), strict=True)

@@ -1,8 +1,8 @@
 """Print the speed targets beside what this machine measures, as a Markdown table.
 
-    python benchmarks/run.py [NAME ...] [--plot FILE]
+    python benchmarks/run.py [NAME ...] [--plot FILE] [--maps FOLDER]
 
-The peers need `pip install ".[benchmarks]"` and a C compiler with OpenMP on x86-64.
+The peers need `pip install ".[benchmarks]"` and C and C++ compilers with OpenMP on x86-64, and librecast-dev.
 """
 
 import argparse
@@ -12,12 +12,15 @@ import changes
 import flocks
 import footprint
 import formations
+import maps
+import routing
 from timing import c_step, flock_step, in_turns, taichi_step
 
 NAMES = {
     flocks: ("peers", "small", "shapes_of_work", "pile_up", "user_behavior", "entities"),
     changes: ("churn", "rollback"),
     formations: ("assignment", "marching", "solid", "routes"),
+    routing: ("find_route", "long_steps", "mass_orders", "horde"),
     footprint: ("drawing", "memory", "start_up", "cold_start"),
 }
 BENCHMARKS = {name: getattr(module, name) for module, names in NAMES.items() for name in names}
@@ -50,7 +53,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--plot", metavar="FILE", help="also draw the flock workload against the peers")
+    parser.add_argument("--maps", metavar="FOLDER", help="also route on these Moving AI .map and .scen files")
     arguments = parser.parse_args()
+    maps.folders += filter(None, [arguments.maps])
     if unknown := set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")
     print("| Work | Measured | Against | Ratio | At most | Met |\n|---|---|---|---|---|---|")

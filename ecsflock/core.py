@@ -160,7 +160,8 @@ class Core:
             return store.roster[flock]
         if not isinstance(flock, Flock) or flock.store is not store:
             raise ValueError(f"{flock!r} is not a flock of this simulation; make one with add_flock")
-        flock._enroll()
+        if flock._index < 0:
+            flock._enroll()
         return flock
 
     def spawn(

@@ -15,11 +15,12 @@ VectorLike = Iterable[float]
 ColorLike = str | Iterable[int]
 LARGEST = 1e12  # squares of anything larger would overflow the float32 sums
 SMALLEST = 1e-6
+_PLAIN = (float, int)
 SLOWEST_GROUND, FASTEST_GROUND = 0.01, 100.0
 
 
 def finite(value: Any, name: str) -> float:
-    if type(value) in (float, int) and -LARGEST <= value <= LARGEST:  # games make components by the thousand
+    if type(value) in _PLAIN and -LARGEST <= value <= LARGEST:  # games make components by the thousand
         return float(value)
     if isinstance(value, str | bytes | bool) or not hasattr(value, "__float__") or np.ndim(value):
         raise TypeError(f"{name} must be a number, not {value!r}")
@@ -59,6 +60,10 @@ def field_of_view(value: Any, name: str) -> float:
 
 
 def point(value: Any, name: str, dims: int | None = None) -> Point:
+    if type(value) is tuple and len(value) == 2 and dims != 3:  # the usual case, quickly
+        x, y = value
+        if type(x) in _PLAIN and type(y) in _PLAIN and -LARGEST <= x <= LARGEST and -LARGEST <= y <= LARGEST:
+            return float(x), float(y)
     is_sequence = type(value) is tuple or (np.iterable(value) and not isinstance(value, (str, bytes, dict, set)))
     each = f"each number in {name}"
     result = tuple([finite(part, each) for part in value]) if is_sequence else ()

@@ -21,9 +21,7 @@ class ObstacleAvoidance(Behavior):
     name = "obstacles"
 
     def steer(self, boids: Boids) -> Array | None:
-        ground = ground_of(self.store)
-        census = self.store.census
-        if not (ground and (census.free or boids.dims == 3)):
+        if not (self.store.census.free and (ground := ground_of(self.store))):
             return None
         _steer_past(boids.columns, ground, boids.scratch, range(len(boids)))
         return boids.scratch
@@ -36,8 +34,8 @@ def _steer_past(boids: BoidTable, ground: Ground, out: Vectors32, rows: range) -
         velocity = boids.velocity[row]
         radius = boids.radius[row]
         out[row] = filled(here, 0.0)
-        if boids.role[row] == Role.FIXED or (boids.role[row] != Role.FREE and len(here) == 2):
-            continue  # in the plane, guided boids have routes
+        if boids.role[row] != Role.FREE:  # guided boids have routes
+            continue
         mover = mover_of(boids, row, False)
         heading = unit(velocity)
         speed = length(velocity)

@@ -108,8 +108,10 @@ def _wheel_then_advance(anchors: AnchorTable, space: Space, k: int, patience: fl
     way = shortest(space, _fitting(anchors, space, k, anchors.goal[k] if going else center) - center)
     distance = max(length(way) - (anchors.stop_within[k] if going else 0.0), 0.0)
     near = min(math.sqrt(way[0] ** 2 + way[1] ** 2), distance) < spacing  # too near to say which way the goal lies
+    goes_round = going and distance > spacing and dot(anchors.way_round[k], anchors.way_round[k]) > 0
+    way = anchors.way_round[k] if goes_round else way
     if going and not near and anchors.turn[k] != Turn.FIXED and not anchors.crowd[k]:
-        bearing = shortest(space, inside(space, anchors.goal[k], 0.0) - center)
+        bearing = way if goes_round else shortest(space, inside(space, anchors.goal[k], 0.0) - center)
         anchors.aim[k] = angle_of(bearing[0], bearing[1])
     elif going and near and anchors.has_facing[k] and anchors.final[k] and distance < spacing / 4:
         anchors.aim[k] = anchors.facing[k]

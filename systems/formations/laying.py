@@ -15,7 +15,7 @@ from .tracks import Gauge, lay_track
 
 _STRETCH = 256  # points that are laid at a time, beyond those that the formation needs
 _OVERLAP = 32  # points that two stretches share; the last of them are laid again
-_WORK_A_POINT = 60
+_WORK_A_POINT = 80
 
 
 def split_at(corners: Array, distance: float) -> tuple[Array, Array]:

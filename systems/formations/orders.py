@@ -15,6 +15,7 @@ from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .assignment import deal
 from .frame import hold_places, marchers, rotated, to_local, within_edges
+from .skirting import stop_outside
 from .tables import Request, SlotTable, Stage, Turn, anchors_of, mover_for
 
 _BETWEEN_ROUTES = 0.5  # seconds for which a route is kept though its goal moves
@@ -76,6 +77,8 @@ def _start_leg(store: Store, flock: Flock) -> None:
         anchors.facing[index] = leg.facing or 0.0
         anchors.pace[index] = leg.speed or 0.0
         anchors.stop_within[index] = leg.stop_within
+        if store.dims == 3 and not isinstance(leg.goal, int) and (ground := ground_of(store)):
+            plan.no_way = stop_outside(store, ground, index)
         if anchors.stage[index] not in (Stage.FORMING, Stage.MARCHING):
             anchors.stage[index] = Stage.WHEELING
     else:
@@ -84,6 +87,7 @@ def _start_leg(store: Store, flock: Flock) -> None:
     if plan.legs and not (way_is_clear(store, flock) and _straight_is_quickest(store, flock)):
         anchors.waiting[index] = True
         plan.trip = None
+        plan.wants_room = True
         if index not in agenda_of(store).to_route:
             agenda_of(store).to_route.append(index)
         return

@@ -16,15 +16,17 @@ from ..guidance.goals import DetourTable
 from ..state.store import Store
 from ..survey import Disturbance, Survey, ground_of, landscape_of
 from ..system import Phase, System
-from .agenda import agenda_of, plan_of, tracks_of
+from .agenda import Plan, agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
 from .frame import hold_places, marchers, stand_at
 from .laying import lay_first, lay_more, split_at
 from .orders import go_straight, way_is_clear
+from .skirting import skirt_spheres
 from .tables import SlotTable, Stage, anchors_of, mover_for
 
 _MOST_SCOUTS = 64
-_MOST_NODES = 2048  # of a route at a time
+_MOST_NODES = 1024  # of a route at a time
+_MOST_TURNS_FOR_ROOM = 2500  # of a search; enough for some 500 x 500 cells
 _SQUEEZED = 0.7  # of its radius: a track is closed once not even this fits
 
 
@@ -35,7 +37,10 @@ class RouteSystem(System):
     def run(self, store: Store) -> None:
         agenda = agenda_of(store)
         anchors = agenda.anchors
-        if not (store.census.slots or agenda.to_route) or store.dims == 3:
+        if not (store.census.slots or agenda.to_route):
+            return
+        if store.dims == 3:
+            skirt_spheres(anchors, landscape_of(store).ground)
             return
         if anchors.track_is_open.any():
             lay_more(store, landscape_of(store).ground)
@@ -48,8 +53,13 @@ class RouteSystem(System):
             for index in np.flatnonzero(afoot).tolist():
                 _check_way(store, ground, store.roster.by_index[index], change)
         if agenda.to_route and not _single_boids_turn(store):
-            while agenda.to_route and store.state(Router).has_work_left:
+            while agenda.to_route and _has_work_for(store.state(Router), agenda.plans[agenda.to_route[0]]):
                 _route(store, ground, store.roster.by_index[agenda.to_route[0]])
+
+
+def _has_work_for(router: Router, plan: Plan) -> bool:
+    """Laying a track cannot stop halfway, and takes most of a step's work."""
+    return router.has_most_work_left if plan.trip and plan.is_found else router.has_work_left
 
 
 def _single_boids_turn(store: Store) -> bool:
@@ -95,8 +105,13 @@ def _ask(store: Store, index: int, starts: Array, goal: checks.Point, most_nodes
     desk.trips.goal[:] = goal
     desk.trips.slack[:] = anchors.stop_within[index]
     desk.trips.most_nodes[:] = most_nodes
-    build = Build.of(*mover_for(store, index)[:3], float(anchors.width[index]) / 2)
-    return desk if router.answer(landscape_of(store), desk, lambda body: build, keep=True) else None
+    plan = agenda_of(store).plans[index]
+    build = Build.of(*mover_for(store, index)[:3], float(anchors.width[index]) / 2 * plan.wants_room)
+    if router.answer(landscape_of(store), desk, lambda body: build, keep=True):
+        return desk
+    # Where all is cramped, such a search spreads over the whole map. The quickest way for one body must do.
+    plan.wants_room &= router.turns_so_far < _MOST_TURNS_FOR_ROOM
+    return None
 
 
 def _route(store: Store, ground: Ground, flock: Flock) -> None:
@@ -110,6 +125,10 @@ def _route(store: Store, ground: Ground, flock: Flock) -> None:
     if plan.trip is None:
         if (start := _starting_point(store, ground, index, rows, ordered)) is not None:
             plan.trip = tuple(start.tolist()), ordered
+            plan.is_found = False
+        return
+    if not plan.is_found:
+        plan.is_found = _ask(store, index, np.array([plan.trip[0]]), plan.trip[1], 0) is not None
         return
     if not (desk := _ask(store, index, np.array([plan.trip[0]]), plan.trip[1], _MOST_NODES)):
         return
@@ -124,6 +143,7 @@ def _route(store: Store, ground: Ground, flock: Flock) -> None:
             and all_sight(ground, mover_for(store, index), corners[-1:], inward[None])[0]
         ):
             plan.trip = plan.trip[0], tuple(inward.tolist())
+            plan.is_found = False
             return
 
     agenda_of(store).to_route.pop(0)

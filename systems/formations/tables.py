@@ -79,6 +79,7 @@ class AnchorTable(Table):
     waiting: Flags  # for a route
     at_rest_here: Flags  # it has come as far as it will
     claimed: Flags  # it has settled where to stop, and others keep off that ground
+    way_round: Vectors  # in 3D, the way past a sphere between it and its goal; or zero
     sidestep: Vectors  # to pass another formation
     yielding: Floats  # how much it slows to do so
     goal: Vectors

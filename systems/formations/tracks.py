@@ -73,7 +73,7 @@ def _blurred(rows: Array, deviation: float) -> Array:
     """Three running means, which come close to a Gaussian."""
     half = min(round(math.sqrt(deviation * deviation + 0.25) - 0.5), len(rows))
     for _ in range(3):
-        totals = np.cumsum(np.pad(rows, ((half + 1, half), (0, 0)), mode="edge"), axis=0)
+        totals = np.cumsum(rows.take(np.arange(-half - 1, len(rows) + half), axis=0, mode="clip"), axis=0)
         rows = (totals[2 * half + 1 :] - totals[: len(rows)]) / (2 * half + 1)
     return rows
 

@@ -16,6 +16,7 @@ from ..survey import Survey, ground_of
 from ..system import Phase, System
 from .goals import Asking, Detour, DetourTable, GoalTable, TargetTable, near_enough
 from .requests import answer_requests
+from .skirting import skirt_spheres
 from .waypoints import Waypoints, WaypointTable
 
 _BETWEEN_LOOKS = 0.1  # seconds
@@ -31,7 +32,7 @@ class DetourSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        if not (store.census.slots or store.census.targets) or store.dims == 3:
+        if not (store.census.slots or store.census.targets):
             return
         ground = ground_of(store)
         detours = store.table(DetourTable)
@@ -43,6 +44,9 @@ class DetourSystem(System):
             return
         boids = store.boids
         clock = store.clock
+        if store.dims == 3:
+            skirt_spheres(boids, goals, store.table(TargetTable), detours, ground, clock.dt, range(len(boids)))
+            return
         period = max(1, round(_BETWEEN_LOOKS / clock.dt))
         tables = goals, store.table(TargetTable), detours, store.state(Waypoints).table
         changed_at = store.state(Survey).changed_at

@@ -109,23 +109,33 @@ def _tile_touch(pieces: PieceTable, piece: int, x: int, y: int, start: Vector, w
 @routine
 def tiles_touch(pieces: PieceTable, piece: int, start: Vector, way: Vector, radius: float, most: float) -> Any:
     """How far a body can go before it touches, up to `most`. It looks along a strip, a line of tiles at a time."""
-    size = pieces.radius[piece]
     at = _in_tiles(pieces, piece, start)
+    width = pieces.width[piece]
+    height = pieces.height[piece]
+    tiles = column_at(pieces.data[piece], width * height, np.uint8(0))
     is_steep = abs(way[1]) > abs(way[0])
     along, across = (1, 0) if is_steep else (0, 1)
-    counts = pieces.width[piece], pieces.height[piece]
+    lines, per_line = (height, width) if is_steep else (width, height)
+    line_stride, stride = (np.int64(width), 1) if is_steep else (1, np.int64(width))
     slope = way[across] / way[along]
     onward = 1 if way[along] > 0 else -1
-    reach = radius / size + 1e-9
+    reach = radius / pieces.radius[piece] + 1e-9
     half_strip = reach / abs(way[along]) + 0.5 * abs(slope)
-    tiles_per_unit = abs(way[along]) / size
-    line = clamp(_whole(at[along] - onward * reach, counts[along]), 0, counts[along] - 1)
-    while 0 <= line < counts[along] and (line + 0.5 - at[along]) * onward - 0.5 - reach <= most * tiles_per_unit:
+    tiles_per_unit = way[along] / pieces.radius[piece]
+    line = clamp(_whole(at[along] - onward * reach, lines), 0, lines - 1)
+    last = clamp(_whole(at[along] + most * tiles_per_unit + onward * reach, lines), 0, lines - 1)
+    while (last - line) * onward >= 0:
         middle = at[across] + (line + 0.5 - at[along]) * slope
-        for other in _spanned(middle - half_strip, middle + half_strip, counts[across]):
-            x, y = (other, line) if is_steep else (line, other)
-            if is_set(pieces, piece, x, y):
-                most = min(most, _tile_touch(pieces, piece, x, y, start, way, radius))
+        low = int(clamp(middle - half_strip, 0.0, per_line - 1.0))
+        high = int(clamp(middle + half_strip, 0.0, per_line - 1.0))
+        first = line * line_stride
+        any_set = tiles[first + low * stride] | tiles[first + (low + high >> 1) * stride] | tiles[first + high * stride]
+        if any_set or high - low > 2:  # three tiles with one branch: most lines have no more, and none set
+            for other in range(low, high + 1):
+                if tiles[first + other * stride]:
+                    x, y = (other, line) if is_steep else (line, other)
+                    most = min(most, _tile_touch(pieces, piece, x, y, start, way, radius))
+            last = clamp(_whole(at[along] + most * tiles_per_unit + onward * reach, lines), 0, lines - 1)
         line += onward
     return most
 

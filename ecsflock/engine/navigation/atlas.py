@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ class Build(NamedTuple):
     berth: float
 
     @classmethod
+    @lru_cache(maxsize=256)
     def of(cls, layer: int, terrain: int, radius: float, half_width: float = 0.0) -> Build:
         """Sizes are rounded, the radius up, so that there are few. `half_width` is that of a formation."""
         fraction, exponent = math.frexp(radius * (1 - 1e-6))
@@ -94,7 +96,7 @@ class Search:
         field = self.field
         tally = field.tally
         _grow(field.visits, tally.visits[0] + 2 * SPARE_SECTORS)
-        _grow(field.heap, tally.queued[0] + 2 * SPARE_SECTORS)
+        _grow(field.heap, max(tally.queued[0], tally.visits[0]) + 2 * SPARE_SECTORS)
         _grow(field.labels, tally.labels[0] + SPARE_LABELS + SPARE_SECTORS)
         _grow(field.visit_of, len(chart.sectors))
 

@@ -60,6 +60,8 @@ class SectorTable(Table):
     cell: Floats
     corner: Vectors  # the middle of the window's first cell
     layout: Ints  # the address of its first page
+    exit_page: Ints  # and of the next two, or 0
+    second_exit_page: Ints
     exits: Ints32
     scale: Floats  # turns the costs in its pages into distances on bare ground
     work: Ints32  # that it took to build

@@ -10,10 +10,13 @@ from ..ground.lines import free_run
 from ..ground.pieces import singling
 from ..ground.points import clearance
 from ..spatial.space import shortest
-from .chart import FIRST_OWN, NONE, PAST_OWN, SIDE, Chart, Place, bounds_of, is_own
+from .chart import FIRST_OWN, PAST_OWN, SIDE, Chart, Place, bounds_of, is_own
 from .field import Field, cost_from
+from .heap import pop, push
 from .pages import point_of, slowness_in
 
+_HALF_DIAGONAL = SIDE / math.sqrt(2.0)
+_ROUND_AN_OBSTACLE = 2 * SIDE  # cells: how much farther another side of it is looked for
 _CLEAR_OF_WALLS = 1.05  # radii
 
 
@@ -38,24 +41,28 @@ def nearest_reached(chart: Chart, field: Field, goal: Vector, obstacle: int) -> 
     best = Place(int(field.visits.sector[0]), int(field.tally.source_node[0]))
     least = gap_to_goal(chart, point_of(sectors, best.sector, best.node), goal, obstacle)
     looked_at = 0
-    gaps = field.visits.key  # of no more use to the search
+    heap = field.heap  # which the search has emptied
+    queued = 0
     for visit in range(field.tally.visits[0]):
         sector = field.visits.sector[visit]
         middle = sectors.corner[sector] + sectors.cell[sector] * (SIDE + 1) / 2
-        gaps[visit] = length(shortest(chart.ground.space, goal - middle)) - sectors.cell[sector] * SIDE / math.sqrt(2.0)
-    extent = 0.0 if not obstacle else chart.frame.cell * SIDE * 2
-    while True:
-        visit = NONE
-        for other in range(field.tally.visits[0]):
-            visit = other if gaps[other] < (least + extent if visit == NONE else gaps[visit]) else visit
-        if visit == NONE:
-            return best, looked_at
-        gaps[visit] = np.inf
-        sector = int(field.visits.sector[visit])
-        looked_at += SIDE * SIDE + field.tally.visits[0] // 32
+        push(
+            heap,
+            queued,
+            length(shortest(chart.ground.space, goal - middle)) - sectors.cell[sector] * _HALF_DIAGONAL,
+            visit,
+        )
+        queued += 1
+    extent = _ROUND_AN_OBSTACLE * chart.frame.cell if obstacle else 0.0
+    while queued and heap.key[0] < least + extent:
+        sector = int(field.visits.sector[heap.item[0]])
+        pop(heap, queued)
+        queued -= 1
+        looked_at += SIDE * SIDE
         for node in range(FIRST_OWN, PAST_OWN):
             if slowness_in(sectors.layout[sector])[node] and is_own(bounds_of(chart, sector), node):
                 gap = gap_to_goal(chart, point_of(sectors, sector, node), goal, obstacle)
                 if gap < least and cost_from(chart, field, Place(sector, node))[0] < np.inf:
                     best = Place(sector, node)
                     least = gap
+    return best, looked_at + field.tally.visits[0]

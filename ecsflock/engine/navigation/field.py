@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..compiled import (
     LANES,
@@ -28,18 +29,28 @@ from ..compiled import (
 )
 from ..ground.pieces import fastest
 from ..spatial.space import shortest
-from .chart import NONE, SIDE, Chart, ListTable, Place, bounds_of, middle_of, node_under
+from .chart import NONE, SIDE, WAYS, Chart, ListTable, Place, bounds_of, middle_of, node_under
 from .heap import HeapTable, pop, push
 from .levels import surround_of
 from .meter import Meter, pay_for
-from .pages import MOST_EXITS, beyond_exit, code_of, cost_in, exit_costs_in, exit_nodes_in, next_page, slowness_in
-from .places import landing
+from .pages import (
+    MOST_EXITS,
+    beyond_exit,
+    code_of,
+    cost_in,
+    exit_costs_in,
+    exit_nodes_in,
+    exit_ways_in,
+    page_of_exit,
+    slowness_in,
+)
+from .places import fetch_landing, landing
 from .sectors import SPARE_SECTORS, has_spares, sector_at
 from .sweeps import price_links, sweep
 
-SPARE_LABELS = SPARE_SECTORS * MOST_EXITS
-_GREED = 1.02  # weighs the distance left, so that of many equal ways one is followed and not all
-_SLACK = 0.25  # of a sector's side: exits whose prospects differ by less are followed in one turn
+SPARE_LABELS = SPARE_SECTORS * MOST_EXITS + LANES
+_GREED = 1.1  # weighs the distance left, so that of many equal ways one is followed and not all
+_SLACK = 0.75  # of a sector's side: exits whose prospects differ by less are followed in one turn
 _WORTH_NOTING = 0.1  # cells: a smaller gain is not passed on
 _LEAST_COST = 1e-3  # cells
 
@@ -111,7 +122,10 @@ class Field(Bundle):
 def has_room(chart: Chart, field: Field) -> Any:
     """For any one turn."""
     tally = field.tally
-    is_short = len(field.visits) < tally.visits[0] + SPARE_SECTORS or len(field.heap) < tally.queued[0] + SPARE_SECTORS
+    is_short = (
+        len(field.visits) < tally.visits[0] + SPARE_SECTORS
+        or len(field.heap) < max(tally.queued[0], tally.visits[0]) + SPARE_SECTORS
+    )
     is_short |= len(field.labels) < tally.labels[0] + SPARE_LABELS or len(field.visit_of) < len(chart.sectors)
     return has_spares(chart) and not is_short
 
@@ -144,9 +158,8 @@ def _begin_visit(chart: Chart, field: Field, meter: Meter, sector: int) -> int:
     field.visits.sector[visit] = sector
     field.visits.first[visit] = first
     field.visits.key[visit] = np.inf
-    page = sectors.layout[sector]
     for exit in range(sectors.exits[sector]):
-        page = page if exit % LANES else next_page(page)[0]
+        page = page_of_exit(sectors, sector, exit)
         labels.cost[first + exit] = np.inf
         labels.guess[first + exit] = guess_from(
             chart, field, middle_of(sectors, sector, beyond_exit(page, exit % LANES))
@@ -168,7 +181,7 @@ def _queue(field: Field, visit: int, key: float) -> None:
 
 
 @inline
-def _enter(chart: Chart, field: Field, visit: int, node: int, cost: float, parent: int) -> None:
+def _enter(chart: Chart, field: Field, visit: int, node: int, way_back: int, cost: float, parent: int) -> None:
     """Note that a node can be reached at this cost."""
     sectors = chart.sectors
     labels = field.labels
@@ -178,18 +191,25 @@ def _enter(chart: Chart, field: Field, visit: int, node: int, cost: float, paren
     scale = sectors.scale[sector]
     least_gain = _WORTH_NOTING * chart.frame.cell / fastest(chart.ground, chart.mover)
     key = np.inf
-    page = sectors.layout[sector]
     for lead in range(0, exits, LANES):
-        page = next_page(page)[0]
-        for lane in range(min(LANES, exits - lead)):
-            label = first + lead + lane
+        page = page_of_exit(sectors, sector, lead)
+        gains = 0  # a bit for each lane, as a branch for each would often be guessed wrong
+        for lane in range(LANES):
             total = cost + scale * cost_in(code_of(page, node, lane))
-            if total + least_gain < labels.cost[label]:
-                labels.cost[label] = total
-                labels.is_open[label] = True
-                labels.parent[label] = parent
-                labels.entry[label] = node
+            gains |= (total + least_gain < labels.cost[first + lead + lane]) << lane
+        while gains:
+            lane = trailing_zeros(gains)
+            gains &= gains - 1
+            label = first + lead + lane
+            is_first = labels.cost[label] == np.inf
+            labels.cost[label] = total = cost + scale * cost_in(code_of(page, node, lane))
+            labels.is_open[label] = (exit_nodes_in(page)[lane] != node) | (exit_ways_in(page)[lane] != way_back)
+            labels.parent[label] = parent
+            labels.entry[label] = node
+            if labels.is_open[label]:
                 key = min(key, total + labels.guess[label])
+                if is_first:
+                    fetch_landing(chart, sector, beyond_exit(page, lane))
     _queue(field, visit, key)
 
 
@@ -201,7 +221,7 @@ def seed(chart: Chart, field: Field, meter: Meter) -> None:
     anchor = field.quests.anchor[field.quest]
     sector = sector_at(chart, anchor, 0)
     tally.source_node[0] = node_under(chart, sector, anchor)
-    _enter(chart, field, _begin_visit(chart, field, meter, sector), tally.source_node[0], 0.0, NONE)
+    _enter(chart, field, _begin_visit(chart, field, meter, sector), tally.source_node[0], NONE, 0.0, NONE)
 
 
 @inline
@@ -229,9 +249,7 @@ def take_turn(chart: Chart, field: Field, meter: Meter) -> int:
     limit = key + _SLACK * SIDE * sectors.cell[sector]
     rest = np.inf
     followed = 0
-    page = sectors.layout[sector]
     for exit in range(sectors.exits[sector]):
-        page = page if exit % LANES else next_page(page)[0]
         label = first + exit
         if not labels.is_open[label]:
             continue
@@ -241,6 +259,7 @@ def take_turn(chart: Chart, field: Field, meter: Meter) -> int:
             continue
         labels.is_open[label] = False
         followed += 1
+        page = page_of_exit(sectors, sector, exit)
         other, node, distance = landing(chart, sector, beyond_exit(page, exit % LANES))
         there = visit_to(field, other)
         there = _begin_visit(chart, field, meter, other) if there == NONE else there
@@ -250,7 +269,8 @@ def take_turn(chart: Chart, field: Field, meter: Meter) -> int:
                 if distance
                 else 0.0
             )
-            _enter(chart, field, there, node, labels.cost[label] + distance * slowness, label)
+            way_back = NONE if distance else exit_ways_in(page)[exit % LANES] ^ WAYS // 2
+            _enter(chart, field, there, node, way_back, labels.cost[label] + distance * slowness, label)
     _queue(field, visit, rest)
     return followed
 
@@ -271,9 +291,8 @@ def cost_from(chart: Chart, field: Field, place: Place) -> tuple[float, int]:
     if visit == 0:
         _learn_home(chart, field)
         best = scale * cost_in(code_of(field.home, place.node, 0))
-    page = sectors.layout[place.sector]
     for exit in range(sectors.exits[place.sector]):
-        page = page if exit % LANES else next_page(page)[0]
+        page = page_of_exit(sectors, place.sector, exit)
         label = field.visits.first[visit] + exit
         within = cost_in(code_of(page, place.node, exit % LANES)) - 2 * exit_costs_in(page)[exit % LANES]
         total = field.labels.cost[label] + scale * within

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 from ..compiled import Codes, Ints, Vector, Vectors, greater, inline, lesser, plane_kernel
 from .chart import MARGIN, SIDE, Frame, SectorTable, cell_at_level, sector_numbers
 
-# Work is counted in the time that following one exit takes: some 25 ns.
+# A unit of work is some 30 ns.
 QUESTION_WORK = 2  # to the ground
 SECTOR_WORK = 200
 PASS_WORK = 25
 PAGE_WORK = 100
+EXIT_WORK = 4  # to follow one, or to take a turn
 TRIP_WORK = 60
-NODE_WORK = 2  # of a route, to trace and to smooth
+POINT_WORK = 8  # of a path, to trace and to smooth
+CALL_WORK = 500  # Python's share of a search
 
 _ACROSS = 128  # sectors; beyond that, several share a mark
 PAID_BYTES = _ACROSS * _ACROSS

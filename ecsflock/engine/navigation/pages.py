@@ -29,6 +29,14 @@ def next_page(page: int) -> Any:
 
 
 @inline
+def page_of_exit(sectors: SectorTable, sector: int, exit: int) -> int:
+    page = int(sectors.exit_page[sector] if exit < LANES else sectors.second_exit_page[sector])
+    for _ in range(1, exit // LANES):
+        page = next_page(page)[0]
+    return page
+
+
+@inline
 def slowness_in(layout: int) -> Any:
     """The time that a unit of distance takes at each node; 0 where the body does not fit."""
     return column_at(layout + _HEADER, NODES, np.float32(0))
@@ -118,7 +126,7 @@ def give_back(chart: Chart, page: int) -> None:
 
 
 class PagePool:
-    _SLAB = 512  # pages
+    _SLAB = 2048  # pages: enough for the system to map them in large blocks
 
     def __init__(self) -> None:
         self.spare = ListTable(2, 1)

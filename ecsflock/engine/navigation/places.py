@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from ..compiled import Vector, inline, length, routine, vector
+from ..compiled import LANES, Vector, inline, length, prefetch, routine, vector
 from ..ground.lines import free_run
 from ..spatial.space import shortest, wrapped
-from .chart import NONE, SIDE, WINDOW, Chart, Place, Texture, bounds_of, column_and_row, is_own, middle_of, node_under
+from .chart import (
+    FIRST_OWN,
+    NONE,
+    SIDE,
+    WINDOW,
+    Chart,
+    Place,
+    Texture,
+    bounds_of,
+    column_and_row,
+    is_own,
+    middle_of,
+    node_under,
+)
 from .meter import Meter, pay_for
-from .pages import point_of, slowness_in
+from .pages import codes_in, next_page, point_of, slowness_in
 from .sectors import find, sector_at
 
 _SQUEEZED = 0.9  # of its radius: a body that others press on a wall can still get to a node
@@ -53,18 +66,36 @@ def place_at(chart: Chart, meter: Meter, point: Vector) -> Place:
 
 
 @inline
-def landing(chart: Chart, sector: int, beyond: int) -> tuple[int, int, float]:
-    """Where a node at the rim of a window lies: a sector, a node of that or NONE, and the distance between the two."""
+def _next_door(chart: Chart, sector: int, beyond: int) -> Place:
+    """A node at the rim of a window, as a built neighbor of the same level numbers it."""
     sectors = chart.sectors
     column, row = column_and_row(beyond)
     east = (column - 1) >> 4
     north = (row - 1) >> 4
-    level = sectors.level[sector]
-    if not chart.ground.space.wraps:
-        other = find(chart, level, sectors.x[sector] + east, sectors.y[sector] + north)
-        node = beyond - SIDE * (east + WINDOW * north)
-        if other != NONE and slowness_in(sectors.layout[other])[node]:
-            return other, node, 0.0
+    other = find(chart, sectors.level[sector], sectors.x[sector] + east, sectors.y[sector] + north)
+    return Place(NONE if chart.ground.space.wraps else other, beyond - SIDE * (east + WINDOW * north))
+
+
+@inline
+def fetch_landing(chart: Chart, sector: int, beyond: int) -> None:
+    """Have the CPU fetch the costs from there, which are seldom in its cache."""
+    other, node = _next_door(chart, sector, beyond)
+    if other != NONE and chart.sectors.exits[other]:
+        page = chart.sectors.exit_page[other]
+        prefetch(next_page(page), 0)
+        prefetch(codes_in(page), (node - FIRST_OWN) * LANES)
+        if chart.sectors.second_exit_page[other]:
+            prefetch(next_page(chart.sectors.second_exit_page[other]), 0)
+            prefetch(codes_in(chart.sectors.second_exit_page[other]), (node - FIRST_OWN) * LANES)
+
+
+@inline
+def landing(chart: Chart, sector: int, beyond: int) -> tuple[int, int, float]:
+    """Where a node at the rim of a window lies: a sector, a node of that or NONE, and the distance between the two."""
+    sectors = chart.sectors
+    other, node = _next_door(chart, sector, beyond)
+    if other != NONE and sectors.texture[other] == sectors.texture[sector]:
+        return other, node, 0.0
     return _landing_anywhere(chart, sector, beyond)
 
 
@@ -78,7 +109,7 @@ def _landing_anywhere(chart: Chart, sector: int, beyond: int) -> tuple[int, int,
     other = sector_at(chart, wrapped(space, middle), sectors.level[sector])
     under = node_under(chart, other, wrapped(space, middle))
     is_twin = sectors.level[other] == sectors.level[sector] and length(wrapped(space, middle) - middle) == 0
-    if is_twin and slowness_in(sectors.layout[other])[under]:
+    if is_twin and (sectors.texture[other] == sectors.texture[sector] or slowness_in(sectors.layout[other])[under]):
         return other, under, 0.0
     best = under
     least = _distance_to(chart, other, under, point, np.inf, False)

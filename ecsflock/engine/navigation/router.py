@@ -14,10 +14,10 @@ from ..store.state import Naming, Record, Records, State, require
 from .atlas import MOST_CHARTS, Atlas, Build, Search, corners_of, new_desk
 from .chart import SIDE, Chart, Frame
 from .field import QuestTable, Stage
-from .meter import PAID_BYTES, Meter, owe_again
+from .meter import CALL_WORK, PAID_BYTES, Meter, owe_again
 from .trips import SHARED_WITHIN, Desk, Outcome
 
-WORK_A_STEP = 60_000
+WORK_A_STEP = 50_000
 _FIELDS = 8
 _MOST_BOOST = 2**20
 _SECTORS_WORTH_PREPARING = 64  # that a change must cover; fewer are built when they are needed
@@ -76,6 +76,7 @@ class Router(State[RouterRecord]):
         self._desk = new_desk(0)
         self._left = np.zeros(1, np.int64)
         self._step = 0
+        self.turns_so_far = 0  # of the search that this step's work ran out in
         self.drop_caches()
 
     def drop_caches(self) -> None:
@@ -87,11 +88,16 @@ class Router(State[RouterRecord]):
 
     def begin_step(self, step: int) -> None:
         self._step = step
+        self.turns_so_far = 0
         self._left[0] = WORK_A_STEP * (self._struggle.boost if self._struggle else 1)
 
     @property
     def has_work_left(self) -> bool:
         return bool(self._left[0] > 0)
+
+    @property
+    def has_most_work_left(self) -> bool:
+        return bool(self._left[0] > 0.7 * WORK_A_STEP)
 
     def spend(self, work: int) -> None:
         self._left[0] -= work
@@ -120,8 +126,10 @@ class Router(State[RouterRecord]):
                 self._searches[quest] = Search(self._quests, quest)
             before = self._left[0]
             self._atlas.serve(chart, self._searches[quest], meter, desk, lead)
+            self.spend(CALL_WORK)
             if trips.outcome[lead] <= _SOUGHT:
                 trips.outcome[lead] = _SOUGHT
+                self.turns_so_far = int(self._quests.turns[quest])
                 self._kept_at[quest] = self._step + 2  # so that it outlasts others' turn
                 if before > WORK_A_STEP / 2:
                     self._note_struggle(quest, goal)

@@ -65,6 +65,8 @@ def sector_at(chart: Chart, point: Vector, likely_level: int) -> int:
     sector = _enter(chart, level, x >> level, y >> level)
     chart.sectors.texture[sector] = texture
     _build(chart, sector)
+    page = chart.sectors.exit_page[sector] = next_page(chart.sectors.layout[sector])[0]
+    chart.sectors.second_exit_page[sector] = next_page(page)[0] if page else 0
     return sector
 
 

@@ -12,7 +12,7 @@ from .tracing import PathTable
 
 _ROOM_KEPT = 0.9
 _NO_SLOWER = 1 + 1e-9
-_FINEST = 0.5  # cells: a corner is moved no more exactly than this
+_FINEST = 0.04  # of a route's length: a corner is moved no more exactly than this, or than a cell
 
 
 @routine
@@ -77,21 +77,25 @@ def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int
 @inline
 def _tighten(chart: Chart, out: PathTable, first: int, last: int) -> int:
     """The corners lie beyond the walls that they turn round. Draw each back, or drop it. Returns the last row."""
+    whole = 0.0
+    for corner in range(first, last):
+        whole += length(out.point[corner + 1] - out.point[corner])
+    finest = max(_FINEST * whole, chart.frame.cell)
     kept = first
     for corner in range(first + 1, last):
         before = out.point[kept]
         after = out.point[corner + 1]
         room = max(out.room[corner], out.room[corner + 1])
-        point = _drawn_back(chart, out.point[corner], before, after, room)
+        point = _drawn_back(chart, out.point[corner], before, after, room, finest)
         if length(point - before) > 0:
             kept += 1
-            out.point[kept] = _drawn_back(chart, point, after, before, room)
+            out.point[kept] = _drawn_back(chart, point, after, before, room, finest)
     out.point[kept + 1] = out.point[last]
     return kept + 1 if last > first else first
 
 
 @routine
-def _drawn_back(chart: Chart, corner: Vector, toward: Vector, other: Vector, room: float) -> Vector:
+def _drawn_back(chart: Chart, corner: Vector, toward: Vector, other: Vector, room: float, finest: float) -> Vector:
     """The corner, moved along one of its stretches for as long as the other stays good."""
     ground = chart.ground
     mover = chart.mover
@@ -99,7 +103,7 @@ def _drawn_back(chart: Chart, corner: Vector, toward: Vector, other: Vector, roo
     good = 0.0
     bad = 2.0
     share = 1.0
-    while good < 1 and (share == 1 or (bad - good) * length(toward - corner) > _FINEST * chart.frame.cell):
+    while good < 1 and (bad - good) * length(toward - corner) > finest:
         trial = toward + (corner - toward) * (1 - share)
         if _is_better(chart, trial, other, onward + travel(ground, mover, trial, corner - trial), room):
             good = share

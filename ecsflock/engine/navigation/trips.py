@@ -26,11 +26,11 @@ from ..compiled import (
 from ..ground.lines import free_run, sees, travel
 from ..ground.pieces import fastest, is_even
 from ..ground.points import nearest_room
-from ..spatial.space import shortest, wrapped
+from ..spatial.space import is_near_box, shortest, wrapped
 from .chart import NONE, Chart, Place, middle_of
 from .dead_ends import gap_to_goal, nearer, nearest_reached
 from .field import Field, Stage, cost_from, frontier, guess_from, has_room, seed, take_turn, visit_to
-from .meter import NODE_WORK, TRIP_WORK, Meter
+from .meter import EXIT_WORK, POINT_WORK, TRIP_WORK, Meter
 from .pages import point_of
 from .places import place_at
 from .smoothing import smooth
@@ -38,9 +38,10 @@ from .tracing import SPARE_POINTS, PathTable, extend, trace
 
 SHARED_WITHIN = 0.04  # of a trip's distance: another goal so near its own lengthens its way by twice that at most
 BESIDE_A_WALL = 1.5  # radii: a body that stops so near a goal that it has no room at has got there
+_BESIDE_THE_STARTS = 0.25  # of the distance to the goal
 _CROWD = 32  # trips on one field
-_FEW_NODES = 40  # that each of a crowd is given at a time
-_UNEVEN_WORK = 8  # times that of a route on even ground
+_FEW_NODES = 24  # that each of a crowd is given at a time
+_UNEVEN_WORK = 3  # times that of a route on even ground
 
 
 class Outcome(IntEnum):
@@ -90,6 +91,15 @@ def is_direct(ground: Any, mover: Any, start: Vector, goal: Vector) -> Any:
     return is_even(ground, mover) or travel(ground, mover, start, move) * fastest(ground, mover) <= 1.02 * length(move)
 
 
+@inline
+def _is_on_the_way(chart: Chart, field: Field, start: Vector) -> Any:
+    """A field that has to grow towards a far start costs more than another would."""
+    middle = field.quests.middle[field.quest]
+    half = field.quests.half[field.quest]
+    margin = _BESIDE_THE_STARTS * length(shortest(chart.ground.space, field.quests.goal[field.quest] - middle))
+    return is_near_box(chart.ground.space, start, middle - half, middle + half, margin)
+
+
 @routine
 def _serves(chart: Chart, field: Field, trips: TripTable, trip: int) -> bool:
     ground = chart.ground
@@ -98,6 +108,8 @@ def _serves(chart: Chart, field: Field, trips: TripTable, trip: int) -> bool:
     if length(drift) == 0:
         return True
     allowed = SHARED_WITHIN * length(shortest(ground.space, trips.start[trip] - goal))
+    if not _is_on_the_way(chart, field, trips.start[trip]):
+        return False
     if length(drift) > allowed or travel(ground, chart.mover, goal, drift) * fastest(ground, chart.mover) > allowed:
         return False
     source = field.quests.source[field.quest] if field.quests.stage[field.quest] == Stage.FROM_GOAL else goal
@@ -116,14 +128,15 @@ def _aim(chart: Chart, field: Field, trips: TripTable, lead: int, stage: Stage, 
     """Begin a stage of the quest, towards the starts of all the trips that it serves."""
     quests = field.quests
     quest = field.quest
-    low = high = filled(source, 0.0)
+    low = high = quests.half[quest] = filled(source, 0.0)
+    quests.middle[quest] = trips.start[lead]
     for trip in range(lead + 1, len(trips)):
         if _is_waiting(trips, trip, lead) and _serves(chart, field, trips, trip):
             offset = shortest(chart.ground.space, trips.start[trip] - trips.start[lead])
             low = lesser(low, offset)
             high = greater(high, offset)
     quests.middle[quest] = trips.start[lead] + (low + high) * 0.5
-    quests.half[quest] = (high - low) * 0.5 if stage != Stage.FROM_START else filled(source, 1e300)
+    quests.half[quest] = (high - low) * 0.5
     quests.stage[quest] = stage
     quests.source[quest] = source
     quests.anchor[quest] = middle_of(chart.sectors, place.sector, place.node)
@@ -159,7 +172,8 @@ def _grow(chart: Chart, field: Field, meter: Meter, start: Place) -> Halt:
         cost = cost_from(chart, field, start)[0] if is_near else np.inf
         if frontier(field) >= cost + guess:
             return Halt.DONE if cost < np.inf else Halt.NO_WAY
-        meter.left[0] -= 1 + is_near + take_turn(chart, field, meter)
+        followed = take_turn(chart, field, meter)
+        meter.left[0] -= EXIT_WORK * (1 + followed)
         field.quests.turns[field.quest] = field.tally.turns[0]
 
 
@@ -178,7 +192,7 @@ def _deliver(chart: Chart, meter: Meter, desk: Desk, trip: int, nodes: int, outc
         trips.length[trip] += length(move)
         trips.travel[trip] += travel(chart.ground, chart.mover, corners.point[corner], move)
     is_plain = is_even(chart.ground, chart.mover) and not chart.berth
-    meter.left[0] -= TRIP_WORK + NODE_WORK * nodes * (1 if is_plain else _UNEVEN_WORK)
+    meter.left[0] -= TRIP_WORK + POINT_WORK * nodes * (1 if is_plain else _UNEVEN_WORK)
 
 
 @inline
