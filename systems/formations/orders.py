@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from ecsflock.components import Flock
-from ecsflock.engine.ground.asking import all_sight, is_even_for
+from ecsflock.engine.ground.asking import all_sight
 from ecsflock.engine.vectors import bearing_of, norms
 
 from ..state.store import Store
-from ..survey import ground_of
+from ..survey import ground_of, landscape_of
 from ..system import Phase, System
 from .agenda import agenda_of, plan_of, tracks_of
 from .anchor import files_that_fit
@@ -103,10 +103,9 @@ def go_straight(store: Store, flock: Flock) -> None:
 
 def _straight_is_quickest(store: Store, flock: Flock) -> bool:
     """If the ground is uneven, only a search can say that of any but a short move."""
-    ground = ground_of(store)
     index = flock.index
     anchors = anchors_of(store)
-    if ground is None or store.dims == 3 or is_even_for(ground, mover_for(store, index)):
+    if store.dims == 3 or not landscape_of(store).fastest(*mover_for(store, index)[:2]):
         return True
     distance = norms(store.space.shortest(anchors.goal[index] - anchors.center[index])) - anchors.stop_within[index]
     return bool(distance < anchors.reach[index] + 2 * anchors.spacing[index])

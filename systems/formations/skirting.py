@@ -38,6 +38,8 @@ def skirt_spheres(anchors: AnchorTable, ground: Ground) -> None:
         mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.reach[k] + anchors.radius[k], False)
         at_the_goal = clearance(ground, mover, anchors.goal[k], mover.radius)[0]
         way = shortest(ground.space, anchors.goal[k] - anchors.center[k])
-        is_in_the_way, heading = way_past(ground, resized(mover, max(at_the_goal, 0.0)), anchors.center[k], way)
+        is_in_the_way, heading = way_past(
+            ground, resized(mover, max(at_the_goal, 0.0)), anchors.center[k], way, anchors.velocity[k]
+        )
         if is_in_the_way:
             anchors.way_round[k] = unit(heading + unit(way) * max(_LEAST_HEADWAY - dot(heading, unit(way)), 0.0))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsflock.engine.compiled import Array, Floats, Vectors, length, plane_kernel
+from ecsflock.engine.compiled import Array, Floats, Vectors, length, plane_kernel, unit
 from ecsflock.engine.ground.asking import speeds
 from ecsflock.engine.ground.lines import free_run, run_on_good_ground
 from ecsflock.engine.ground.pieces import Ground, Mover, is_even
 from ecsflock.engine.ground.points import clearance, speed_at
-from ecsflock.engine.navigation.nodes import settled
+from ecsflock.engine.navigation.nodes import COMFORT, settled
 from ecsflock.engine.vectors import arcs_of, dots, norms, points_along
 
 _FUNNEL = 0.6  # how steeply the measured room may widen, so that files close in gradually
@@ -55,7 +55,9 @@ def lay_track(ground: Ground, gauge: Gauge, corners: Array, laid: int, is_last: 
     left = np.column_stack([-forward[:, 1], forward[:, 0]])
     bend = dots(np.gradient(forward, step, axis=0), left)
     # It keeps off ground that is slower than bare ground, and than any that the route itself crosses near by.
-    slowest = minimum_filter1d(np.minimum(speeds(ground, mover, points), 1.0), 2 * int(2 * half_width / step) + 3)
+    # A quick route brushes the edges of slow ground, which is not to cross it.
+    crossed = np.maximum(*(speeds(ground, mover, points + side * mover.radius * left) for side in (1, -1)))
+    slowest = minimum_filter1d(np.minimum(crossed, 1.0), 2 * int(2 * half_width / step) + 3)
     rooms = []
     for sign in (1, -1):
         room = _room_along(ground, mover, points, sign * left, 2 * half_width + spacing, slowest)
@@ -105,9 +107,12 @@ def _measure_room(ground: Ground, mover: Mover, points: Vectors, moves: Vectors,
     for index in range(len(points)):
         move = moves[index] * free_run(ground, mover, points[index], moves[index], _OFF_THE_WALL * mover.radius)
         room[index] = length(move)
-        if room[index] and not is_even(ground, mover):
-            share = run_on_good_ground(ground, mover, points[index], move, slowest[index])
-            room[index] = room[index] if share == 1 else max(share * room[index] - mover.radius, 0.0)
+        if slowest[index] and room[index] > mover.radius and not is_even(ground, mover):
+            # From a little aside, as the point itself may be just on the slow ground. The room is then negative.
+            aside = move * (mover.radius / room[index])
+            share = run_on_good_ground(ground, mover, points[index] + aside, move - aside, slowest[index])
+            if share < 1:
+                room[index] = share * (room[index] - mover.radius) - (0 if share else 2 * mover.radius)
 
 
 @plane_kernel
@@ -129,7 +134,7 @@ def _round_corners(
     radius = mover.radius
     farthest = min(wanted + 4 * radius, _FARTHEST_WALL * radius)
     for index in range(first, len(points) - 1):
-        points[index] = settled(ground, mover, points[index])[0]
+        points[index] = settled(ground, mover, points[index], COMFORT)[0]
         least[index] = play[index] = 0
     for _ in range(rounds):
         for index in range(first, len(points) - 1):
@@ -140,7 +145,7 @@ def _round_corners(
                 continue
             if not least[index]:
                 least[index] = max(radius, _ROOM_KEPT * clearance(ground, mover, points[index], farthest)[0])
-                speed[index] = speed_at(ground, mover, points[index])
+                speed[index] = speed_at(ground, mover, points[index] - unit(trial - points[index]) * radius)
             play[index] -= moved
             if play[index] < 0 and speed_at(ground, mover, trial) >= speed[index]:
                 spare = clearance(ground, mover, trial, farthest)[0] - least[index]

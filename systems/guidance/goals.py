@@ -30,6 +30,7 @@ class GoalTable(Table):
     saved_as = "goal"
 
     point: Vectors
+    obstacle: LocalInts  # the number of the one on whose edge that is, or 0
     carry: Vectors  # the velocity that it should have before any steering is added
     pull: Vectors32  # the offset that cohesion should close
     remaining: Floats32  # the distance still to go
@@ -80,7 +81,6 @@ class TargetTable(Table):
     point: Vectors
     entity: Entities
     key: LocalInts32  # of that entity, while it is a boid
-    obstacle: LocalInts  # its number, while it is one
     stop_within: Floats
     announced: Codes  # an Outcome
 

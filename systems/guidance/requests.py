@@ -10,7 +10,7 @@ from ecsflock.engine.navigation.router import Router
 from ecsflock.engine.navigation.trips import Outcome, TripTable
 
 from ..state.store import Store
-from ..state.tables import BoidTable, passage_of
+from ..state.tables import BoidTable, Role, passage_of
 from ..survey import landscape_of
 from .goals import Asking, Detour, DetourTable, GoalTable, TargetTable, near_enough
 from .waypoints import Waypoints
@@ -66,7 +66,7 @@ def _list_trips(
         trips.start[trip] = boids.position[row]
         trips.goal[trip] = detours.goal[row] if detours.request[row] == Asking.SOUGHT else goals.point[row]
         trips.slack[trip] = near_enough(boids, targets, row)
-        trips.obstacle[trip] = targets.obstacle[row]
+        trips.obstacle[trip] = goals.obstacle[row] * (boids.role[row] == Role.TARGET)
         trips.most_nodes[trip] = _MOST_NODES
 
 

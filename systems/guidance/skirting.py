@@ -31,7 +31,7 @@ def skirt_spheres(
         way = way_to_room(ground, mover, here, goals.point[row])
         short = length(shortest(ground.space, goals.point[row] - here) - way)
         is_shut_out = short > max(near_enough(boids, targets, row), BESIDE_A_WALL * mover.radius)
-        is_in_the_way, heading = way_past(ground, mover, here, way)
+        is_in_the_way, heading = way_past(ground, mover, here, way, boids.velocity[row])
         if goals.remaining[row] == 0 or not (is_in_the_way or is_shut_out):
             goals.resting[row] &= detours.status[row] != Detour.HOPELESS
             detours.status[row] = Detour.NONE

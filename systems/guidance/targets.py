@@ -30,18 +30,18 @@ class TargetSystem(System):
         boids = store.boids
         targets = store.table(TargetTable)
         strangers = np.zeros(len(boids), bool)
-        if _track_boids(boids, targets, store.rows.by_key, strangers):
-            _track_others(store, targets, np.flatnonzero(strangers))
         goals = store.table(GoalTable)
+        if _track_boids(boids, targets, goals, store.rows.by_key, strangers):
+            _track_others(store, targets, np.flatnonzero(strangers))
         _head_for_targets(boids, targets, goals, store.space, store.rows.by_key, store.clock.dt, range(len(boids)))
 
 
 @kernel
-def _track_boids(boids: BoidTable, targets: TargetTable, row_of: Ints32, strangers: Flags) -> int:
+def _track_boids(boids: BoidTable, targets: TargetTable, goals: GoalTable, row_of: Ints32, strangers: Flags) -> int:
     """Look up the targets that are boids. Marks and counts those that are other entities, or gone."""
     count = 0
     for row in range(len(boids)):
-        targets.obstacle[row] = 0
+        goals.obstacle[row] = 0
         if targets.entity[row]:
             prey = row_of[targets.key[row]]
             if prey < len(boids) and boids.entity[prey] == targets.entity[row]:
@@ -80,7 +80,7 @@ def _track_obstacle(store: Store, targets: TargetTable, entity: int, chasers: np
     if numbers:
         pieces = np.concatenate([landscape.shown[number].rows for number in numbers])
         _find_edges(store.boids, targets, landscape.ground, pieces, chasers)
-        targets.obstacle[chasers] = numbers[0]
+        store.table(GoalTable).obstacle[chasers] = numbers[0]
     return bool(numbers)
 
 
@@ -102,7 +102,7 @@ def _head_for_targets(
             continue
         stop_within = targets.stop_within[row]
         point = inside(space, targets.point[row], 0.0)
-        if targets.obstacle[row]:
+        if goals.obstacle[row]:
             stop_within = max(stop_within, _TOUCHING * boids.radius[row]) - _JUST_OUTSIDE * boids.radius[row]
         elif targets.entity[row] and boids.solid[row]:
             prey = row_of[targets.key[row]]

@@ -48,6 +48,7 @@ from .blending import asked_velocity
 _MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
 _KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
 _EAGERNESS = 1.3  # between them, two boids dodge a little more than they must
+_A_LARGE_PRIME = 16_777_213
 _AT_REST = 3.0  # how much more readily a resting boid makes way
 _SWIRL, _MOST_SWIRL = 4.0, 1.3  # radians
 _BACKING_OFF = 1.9  # radians: past a right angle, so that a locked crowd loosens
@@ -140,7 +141,7 @@ def _dodge_batch(
     sight2 = batch.reach2
     origin = boids.position[grid.rows[batch.start]]
     wanted = target = dodge = filled(here, 0.0)
-    radius = horizon = soonest = yields = team = layer = number = effort = spread(0.0)
+    radius = horizon = soonest = yields = team = layer = building = number = effort = spread(0.0)
     for lane in range(LANES):
         row = member(grid, batch, lane)
         wanted = put(wanted, lane, plans.wanted[row])
@@ -151,6 +152,7 @@ def _dodge_batch(
         yields = put(yields, lane, plans.yields[row])
         team = put(team, lane, boids.team[row])
         layer = put(layer, lane, boids.layer[row])
+        building = put(building, lane, _building_of(goals, row))
         number = put(number, lane, row)
     nearest2 = sight2
 
@@ -182,6 +184,7 @@ def _dodge_batch(
         if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
             apart = target - single(goals.point[other] - origin)
             fading = (dot(apart, apart) > radius * radius) * fading
+            fading = (building != _building_of(goals, other)) * fading if goals.obstacle[other] else fading
         mine, both = _shares(yields, plans.yields[other], team == boids.team[other])
         speed = overlap * fading * _EAGERNESS * mine / (both * greater(time, soonest))
         miss = miss * root(dot(closing, closing)) + left_of(closing) * (touching * _KEEP_RIGHT)
@@ -196,6 +199,12 @@ def _dodge_batch(
             change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))
             # Blending limits the sum, and a surplus would water the dodge down.
             out[row] = (change - plans.surplus[row]) * (boids.max_accel[row] / boids.max_speed[row])
+
+
+@inline
+def _building_of(goals: GoalTable, row: int) -> Any:
+    """The obstacle that it is sent to, as a number that a lane holds exactly."""
+    return np.float32(goals.obstacle[row] % _A_LARGE_PRIME)
 
 
 @inline

@@ -147,7 +147,8 @@ def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) 
 
 @inline
 def _same_target(boids: BoidTable, goals: GoalTable, i: int, j: int) -> Any:
-    return boids.role[i] == boids.role[j] == Role.TARGET and length(goals.point[i] - goals.point[j]) < boids.radius[i]
+    is_same = length(goals.point[i] - goals.point[j]) < boids.radius[i] or 0 != goals.obstacle[i] == goals.obstacle[j]
+    return boids.role[i] == boids.role[j] == Role.TARGET and is_same
 
 
 @inline

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecsflock.components import Body, Data, FlockMember, Heading, Kinematic, Position, Velocity
-from ecsflock.engine.compiled import Array
+from ecsflock.engine.compiled import GOLDEN_ANGLE, Array
 from ecsflock.engine.store.binding import Binding
 from ecsflock.engine.store.handle import Values
 from ecsflock.engine.vectors import bearings_of, directions, norms
@@ -15,8 +15,6 @@ from ecsflock.engine.vectors import bearings_of, directions, norms
 from .roster import number_in
 from .store import Store
 from .tables import BodyTable, BoidTable, packed, unpacked
-
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 class StoreBinding(Binding):
@@ -96,7 +94,7 @@ def headings_of(velocities: Array, numbers: Array) -> Array:
     speeds = norms(velocities)
     headings = velocities / np.maximum(speeds, 1e-300)[:, None]
     if len(still := np.flatnonzero(speeds == 0)):
-        headings[still] = directions(numbers[still] * _GOLDEN_ANGLE, velocities.shape[1])
+        headings[still] = directions(numbers[still] * GOLDEN_ANGLE, velocities.shape[1])
     return np.asarray(headings)
 
 

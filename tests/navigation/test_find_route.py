@@ -11,7 +11,6 @@ from scipy.sparse.csgraph import dijkstra
 import ecsflock as ef
 
 TILE = 16
-FINE = TILE / 4  # between the nodes of the plain search
 SPEEDS = {"forest": 0.5, "road": 1.3, "water": 0, "bog": 0.2, "rock": 0}
 
 
@@ -41,20 +40,21 @@ def speed_under(speeds, points):
     return speeds[row.clip(0, len(speeds) - 1), column.clip(0, speeds.shape[1] - 1)]
 
 
-def plain_search(speeds, radius, rng, starts):
-    """The free points of a fine grid, some of them as starts, and the least time from those to all at speed 1."""
-    rows, columns = np.multiply(speeds.shape, TILE / FINE).astype(int) + 1
-    points = np.mgrid[:rows, :columns].reshape(2, -1).T[:, ::-1] * FINE
-    is_free = ~shapely.dwithin(solid_area(speeds), shapely.points(points), radius)
-    numbers = np.arange(len(points)).reshape(rows, columns)
+def plain_search(speeds, radius, sources, apart, first):
+    """The least time at speed 1 from each source to the points of a grid, by (x, y). Infinite if there is no way."""
+    xs, ys = (np.arange(first, side * TILE + 1, apart) for side in speeds.shape[::-1])
+    points = np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2)
+    area = solid_area(speeds)
+    numbers = np.arange(len(points)).reshape(len(ys), len(xs))
     pairs = [(numbers[:, :-1], numbers[:, 1:]), (numbers[:-1], numbers[1:])]
     pairs += [(numbers[:-1, :-1], numbers[1:, 1:]), (numbers[:-1, 1:], numbers[1:, :-1])]
     i, j = np.concatenate([np.stack([a.ravel(), b.ravel()]) for a, b in pairs], axis=1)
-    i, j = i[is_free[i] & is_free[j]], j[is_free[i] & is_free[j]]
-    times = np.linalg.norm(points[i] - points[j], axis=1) / speed_under(speeds, (points[i] + points[j]) / 2)
-    sources = rng.choice(np.flatnonzero(is_free), starts)
-    graph = sparse.csr_array((times, (i, j)), (len(points),) * 2)
-    return points[is_free], points[sources], dijkstra(graph, False, sources)[:, is_free]
+    is_open = ~shapely.dwithin(area, shapely.linestrings(np.stack([points[i], points[j]], axis=1)), radius)
+    i, j = i[is_open], j[is_open]
+    slowness = sum(0.5 / speed_under(speeds, points[i] + (points[j] - points[i]) * share) for share in (0.25, 0.75))
+    graph = sparse.csr_array((np.linalg.norm(points[i] - points[j], axis=1) * slowness, (i, j)), (len(points),) * 2)
+    places = list(map(tuple, points.tolist()))
+    return [dict(zip(places, dijkstra(graph, False, places.index(source)), strict=True)) for source in sources]
 
 
 def time_along(speeds, corners):
@@ -79,17 +79,23 @@ def test_routes_agree_with_a_plain_search_on_random_maps(seed):
     flock = sim.add_flock("a", radius=radius, max_speed=50, terrain=terrain, layer="ground" if seed % 5 else "air")
     speeds = speeds_by_tile(maps, flock)
     area = solid_area(speeds)
-    points, starts, times = plain_search(speeds, radius, rng, 4)
-    for start, from_start in zip(starts, times, strict=True):
-        for goal in rng.integers(len(points), size=8):
-            route = sim.find_route(start, points[goal], flock)
-            assert route.reached == np.isfinite(from_start[goal])
+    middles = (np.argwhere(speeds)[:, ::-1] + 0.5) * TILE
+    middles = list(
+        map(tuple, rng.permutation(middles[~shapely.dwithin(area, shapely.points(middles), radius)]).tolist())
+    )
+    starts = middles[:4]
+    by_tiles = plain_search(speeds, radius, starts, TILE, TILE / 2)
+    by_quarters = plain_search(speeds, radius, starts, TILE / 4, 0)  # a wide body may fit only between tiles' middles
+    for number, start in enumerate(starts):
+        for goal in middles[4 + number : 44 : 4]:
+            route = sim.find_route(start, goal, flock)
+            assert route.reached == np.isfinite(by_quarters[number][goal])
             if route.length:
                 assert not shapely.dwithin(area, shapely.LineString(route.points), 0.97 * radius)
-            if route.reached and route.length:
-                np.testing.assert_allclose(route.points[[0, -1]], [start, points[goal]], atol=1e-6)
+            if route.reached:
+                np.testing.assert_allclose(route.points[[0, -1]], [start, goal], atol=1e-6)
                 assert 50 * route.seconds == pytest.approx(time_along(speeds, route.points), rel=0.02, abs=1)
-                assert 50 * route.seconds < 1.1 * from_start[goal]
+                assert 50 * route.seconds < 1.1 * by_tiles[number][goal]
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -29,6 +29,7 @@ from .columns import (
     prefetch,
 )
 from .geometry import (
+    GOLDEN_ANGLE,
     TINY,
     braking_speed,
     clamp,
@@ -68,6 +69,7 @@ from .values import (
 )
 
 __all__ = [
+    "GOLDEN_ANGLE",
     "HEAVY",
     "KERNELS",
     "LANES",

@@ -10,6 +10,7 @@ from .pieces import inline
 from .portable import cos_sin
 from .values import dot, height, vector
 
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))  # turns by it never line up
 TINY = np.float32(1e-30)  # keeps a division finite, and leaves float32 sums in float32
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import HEAVY, Array, Flags, Floats, Vector, Vectors, filled, kernel, length, parallel, unit
 from ..spatial.space import Space, is_near_box, shortest, wrapped
 from .lines import cast
-from .pieces import Ground, Mover, is_even, resized, singling
+from .pieces import Ground, Mover, resized, singling
 from .points import SIGHT, clearance, has_room, nearest_room, piece_at, speed_at
 
 _STEP_BACK = 1e-9  # of a ray's length, to find the side from which it hit
@@ -108,8 +108,3 @@ def passes_near(space: Space, line: Vectors, lows: Vectors, highs: Vectors, marg
             if is_near_box(space, (a + b) * 0.5, lows[box], highs[box], abs(b - a) * 0.5 + margin):
                 return True
     return False
-
-
-@kernel
-def is_even_for(ground: Ground, mover: Mover) -> bool:
-    return bool(is_even(ground, mover))

@@ -59,7 +59,7 @@ class Landscape:
         fastest = []
         for terrain, layer in itertools.product(self._terrains, self._layers):
             speeds = {terrain.get(kind, speed) for on, kind, speed in self._materials if on == layer} - {0}
-            fastest.append(max(speeds) if speeds - {1} else 0.0)
+            fastest.append(max(*speeds, 1.0) if speeds - {1} else 0.0)
         return self._table_of(overrides), len(self._kinds), self._table_of(fastest), len(self._layers)
 
     def _table_of(self, speeds: list[float]) -> SpeedTable:
@@ -81,6 +81,10 @@ class Landscape:
         radii = np.tile(pieces.radius[used], 2)
         low, high = (ends - radii).min(axis=1, initial=np.inf), (ends + radii).max(axis=1, initial=-np.inf)
         return tuple(low.tolist()), tuple(high.tolist())
+
+    def fastest(self, layer: int, terrain: int) -> float:
+        """The highest speed of any ground for such a body, bare ground included; or 0 if all is alike to it."""
+        return float(self.ground.fastest.speed[terrain * len(self._layers) + layer])
 
     def first_map(self, layer: int) -> Footprint | None:
         return next((each for _, each in sorted(self._maps.items()) if each.layer == self._layers[layer]), None)

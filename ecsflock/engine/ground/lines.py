@@ -15,6 +15,7 @@ from .tiles import tiles_crossing, tiles_touch
 _SPAN = 2.0  # cells of the index that are looked up at once
 _PIECES_PER_SPAN = 12  # that can be looked at in the time that a span takes
 _LAP = 0.25  # of a wrapped world's shortest side: so far beyond its edges, every piece has its image
+_SAMPLED_AT = 0.3819660112501  # of a stretch: its middle is too often the very corner of two tiles
 _TOUCH = -1.0  # as `after`: look for the first solid, and not for a change of speed
 
 
@@ -116,7 +117,7 @@ def _uneven_travel(ground: Ground, mover: Mover, start: Vector, move: Vector) ->
         passed = 0.0
         while passed < lap:
             crossing = _first_on(ground, mover, here, way, passed + 1e-9 * lap, lap)[0]
-            speed = speed_at(ground, mover, here + way * (0.5 * (passed + crossing)))
+            speed = speed_at(ground, mover, here + way * (passed + _SAMPLED_AT * (crossing - passed)))
             taken += (crossing - passed) / (speed if speed else 1.0)
             passed = crossing
         done = total if lap == total - done else done + lap
@@ -132,7 +133,7 @@ def run_on_good_ground(ground: Ground, mover: Mover, start: Vector, move: Vector
     passed = 0.0
     while passed < total:
         crossing = _first_on(ground, mover, start, way, passed + 1e-9 * total, total)[0]
-        if 0 < speed_at(ground, mover, start + way * (0.5 * (passed + crossing))) < slowest:
+        if 0 < speed_at(ground, mover, start + way * (passed + _SAMPLED_AT * (crossing - passed))) < slowest:
             return float(passed / length(move))
         passed = crossing
     return 1.0

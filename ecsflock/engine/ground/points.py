@@ -4,7 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import Ints32, Vector, direction, dot, filled, greater, inline, length, lesser, routine, scatter, unit
+from ..compiled import (
+    GOLDEN_ANGLE,
+    Ints32,
+    Vector,
+    direction,
+    dot,
+    filled,
+    greater,
+    inline,
+    length,
+    lesser,
+    routine,
+    scatter,
+    unit,
+)
 from ..spatial.space import inside, wrapped
 from .areas import is_in_area
 from .capsules import from_spine
@@ -16,7 +30,6 @@ SIGHT = 0.985  # of a body's radius: one that is sliding along a wall has room, 
 _RING_GROWTH = 1.15
 _ON_A_RING = 24  # twice as many on a sphere
 _MOST_RINGS = 200
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @inline
@@ -118,7 +131,7 @@ def nearest_room(ground: Ground, mover: Mover, point: Vector) -> tuple[bool, Vec
     reach = 0.25 * radius
     for _ in range(_MOST_RINGS):
         for turn in range(_ON_A_RING * (len(point) - 1)):
-            way = direction(point, turn * _GOLDEN_ANGLE) if len(point) == 2 else unit(scatter(point, turn + 1))
+            way = direction(point, turn * GOLDEN_ANGLE) if len(point) == 2 else unit(scatter(point, turn + 1))
             if has_room(ground, mover, point + way * reach):
                 return True, point + way * reach
         reach *= _RING_GROWTH

@@ -20,10 +20,11 @@ from .meter import Meter
 from .pages import PAGE, PagePool
 from .sectors import SPARE_PAGES, SPARE_SECTORS, discard, forget, list_anew, prepare
 from .tracing import PathTable
-from .trips import Desk, Halt, TripTable, serve
+from .trips import ROWS_A_POINT, Desk, Halt, TripTable, serve
 
 MOST_CHARTS = 32
 _RADII_PER_DOUBLING = 32
+_FINEST_CELLS = 4  # across a body
 _MOST_LEVELS = 56
 _FARTHEST = 2 * checks.LARGEST
 _MOST_BOXES = 256
@@ -51,18 +52,21 @@ class Build(NamedTuple):
 def frame_for(landscape: Landscape, build: Build) -> Frame:
     """Cells are a body wide or less, and line up with the tiles of the layer's first map."""
     space = landscape.space
+    fastest = landscape.fastest(build.layer, build.terrain)
     origin = (0.0, 0.0)
     cell = 2 * build.radius
     if tiles := landscape.first_map(build.layer):
         x, y, _, _, size = tiles.capsules[0].tolist()
         origin = (x, y)
+        if fastest:  # each tile's speed counts
+            cell = max(min(cell, size), cell / _FINEST_CELLS)
         cell = math.ldexp(size, math.frexp(cell / size)[1] - 1)
     reach = 2 * build.radius + build.berth
     low, high = ((0.0, 0.0), space.size) if space.wraps or space.contains else ((-_FARTHEST,) * 2, (_FARTHEST,) * 2)
     # In a wrapped world, obstacles are repeated only as far as half a world beyond its edges.
     widest = (0.5 * min(high) - reach) / (SIDE + MARGIN) if space.wraps else 2 * max(high) / SIDE
     top_level = min(math.frexp(max(widest / cell, 1.0))[1] - 1, _MOST_LEVELS)
-    return Frame(origin, cell, top_level, low, high, reach)
+    return Frame(origin, cell, top_level, low, high, reach, fastest)
 
 
 def corners_of(space: Space, boxes: Array) -> tuple[Array, Array]:
@@ -150,7 +154,7 @@ class Atlas:
             self._make_room(chart)
             search.make_room(chart)
             _grow(desk.path, desk.used[1])
-            _grow(desk.corners, desk.used[0] + 2 * desk.used[1])
+            _grow(desk.corners, desk.used[0] + ROWS_A_POINT * desk.used[1])
         return not halt
 
 

@@ -35,7 +35,7 @@ class Texture(IntEnum):
 
 
 class Frame(NamedTuple):
-    """Where a chart's cells lie."""
+    """Where a chart's cells lie. If this changes, the chart is made anew."""
 
     origin: _Point
     cell: float  # of level 0
@@ -43,6 +43,7 @@ class Frame(NamedTuple):
     low: _Point  # the corners of the world
     high: _Point
     reach: float  # how far from a node an obstacle matters
+    fastest: float  # of all the ground, on which every sector and search then depends; 0 if it is all alike
 
     @property
     def dims(self) -> int:

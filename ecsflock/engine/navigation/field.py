@@ -27,9 +27,8 @@ from ..compiled import (
     lesser,
     routine,
 )
-from ..ground.pieces import fastest
 from ..spatial.space import shortest
-from .chart import NONE, SIDE, WAYS, Chart, ListTable, Place, bounds_of, middle_of, node_under
+from .chart import NONE, SIDE, WAYS, Chart, ListTable, Place, middle_of, node_under
 from .heap import HeapTable, pop, push
 from .levels import surround_of
 from .meter import Meter, pay_for
@@ -49,7 +48,7 @@ from .sectors import SPARE_SECTORS, has_spares, sector_at
 from .sweeps import price_links, sweep
 
 SPARE_LABELS = SPARE_SECTORS * MOST_EXITS + LANES
-_GREED = 1.1  # weighs the distance left, so that of many equal ways one is followed and not all
+_GREED = 1.1  # weighs the distance left, so that of even ground's many equal ways one is followed and not all
 _SLACK = 0.75  # of a sector's side: exits whose prospects differ by less are followed in one turn
 _WORTH_NOTING = 0.1  # cells: a smaller gain is not passed on
 _LEAST_COST = 1e-3  # cells
@@ -119,8 +118,8 @@ class Field(Bundle):
 
 
 @inline
-def has_room(chart: Chart, field: Field) -> Any:
-    """For any one turn."""
+def can_take_turn(chart: Chart, field: Field) -> Any:
+    """Whether the tables have room for any one turn."""
     tally = field.tally
     is_short = (
         len(field.visits) < tally.visits[0] + SPARE_SECTORS
@@ -136,7 +135,7 @@ def guess_from(chart: Chart, field: Field, point: Vector) -> Any:
     offset = abs(shortest(chart.ground.space, point - field.quests.middle[field.quest]))
     gap = greater(offset - field.quests.half[field.quest], 0.0)
     distance = max(gap[0], gap[1]) + (math.sqrt(2.0) - 1) * min(gap[0], gap[1])
-    return distance * _GREED / fastest(chart.ground, chart.mover)
+    return distance / chart.frame.fastest if chart.frame.fastest else distance * _GREED
 
 
 @inline
@@ -189,7 +188,7 @@ def _enter(chart: Chart, field: Field, visit: int, node: int, way_back: int, cos
     first = field.visits.first[visit]
     exits = sectors.exits[sector]
     scale = sectors.scale[sector]
-    least_gain = _WORTH_NOTING * chart.frame.cell / fastest(chart.ground, chart.mover)
+    least_gain = _WORTH_NOTING * chart.frame.cell / max(chart.frame.fastest, 1.0)
     key = np.inf
     for lead in range(0, exits, LANES):
         page = page_of_exit(sectors, sector, lead)
@@ -308,6 +307,6 @@ def _learn_home(chart: Chart, field: Field) -> None:
         sector = field.visits.sector[0]
         exit_nodes_in(field.home)[0] = field.tally.source_node[0]
         exit_costs_in(field.home)[0] = _LEAST_COST
-        price_links(chart, chart.sectors.layout[sector], bounds_of(chart, sector))
+        price_links(chart, sector)
         sweep(chart, field.home, 1)
         field.tally.knows_home[0] = True

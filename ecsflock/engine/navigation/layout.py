@@ -6,14 +6,16 @@ import numpy as np
 
 from ..compiled import Floats32, inline, length, on_stack, routine, single, vector
 from ..ground.index import gather_near, new_list
+from ..ground.pieces import is_even
 from ..ground.points import clearance, piece_among
 from ..spatial.space import inside
 from .chart import NODES, WINDOW, Chart, Texture, column_and_row, middle_of, stride
-from .nodes import is_linked, is_plainly_linked, node_in
+from .nodes import is_linked, is_plainly_linked, node_in, time_between
 from .pages import links_in, offsets_in, point_of, slowness_in
 
 _EAST, _NORTH_EAST, _NORTH, _NORTH_WEST = range(4)
 _SLACK = 1e-6  # of a cell
+_SHORTEST = 0.1  # likewise
 
 
 @routine
@@ -46,7 +48,7 @@ def lay_out(chart: Chart, sector: int, speeds: Floats32) -> int:
             slowness_in(layout)[node] *= _crowding(chart, clearance(ground, chart.mover, point, chart.berth)[0])
             questions += 1 + int(min(chart.berth / cell, 16.0) ** 2 / 4)
     if is_rough:
-        return questions + _link_rough(chart, sector, rooms)
+        return questions + _link_rough(chart, sector, rooms) + 16 * NODES * has_hidden_ground(chart, sector)
     _link_plain(layout)
     return questions
 
@@ -104,20 +106,32 @@ def _link_rough(chart: Chart, sector: int, rooms: Any) -> int:
             if other < NODES and abs(column_and_row(other)[0] - column) <= 1 and slowness[other]:
                 there = point_of(chart.sectors, sector, other)
                 is_open = is_plainly_linked(chart.mover, here, rooms[node], there, rooms[other])
-                questions += 0 if is_open else 4
+                questions += 0 if is_open else 6
                 _link(layout, node, way, is_open or is_linked(chart.ground, chart.mover, here, there))
     return questions
 
 
 @inline
-def link_cost(chart: Chart, layout: int, node: int, way: int) -> Any:
+def has_hidden_ground(chart: Chart, sector: int) -> Any:
+    """Whether slow ground may lie between two nodes that are on none."""
+    return chart.sectors.texture[sector] == Texture.ROUGH and not is_even(chart.ground, chart.mover)
+
+
+@inline
+def link_cost(chart: Chart, sector: int, node: int, way: int) -> Any:
     """In cells. Never nothing, though two nodes may be at one point."""
+    sectors = chart.sectors
     other = node + stride(way)
     like = single(chart.frame.origin)
-    offsets = offsets_in(layout, like)
-    across = column_and_row(other)[0] - column_and_row(node)[0]
-    move = (
-        vector(like, (across, column_and_row(other)[1] - column_and_row(node)[1], 0)) + offsets[other] - offsets[node]
-    )
-    slowness = slowness_in(layout)
-    return max(length(move), np.float32(0.1)) * np.float32(0.5) * (slowness[node] + slowness[other])
+    offsets = offsets_in(sectors.layout[sector], like)
+    column, row = column_and_row(node)
+    other_column, other_row = column_and_row(other)
+    move = vector(like, (other_column - column, other_row - row, 0)) + offsets[other] - offsets[node]
+    slowness = slowness_in(sectors.layout[sector])
+    cost = max(length(move), np.float32(_SHORTEST)) * np.float32(0.5) * (slowness[node] + slowness[other])
+    if has_hidden_ground(chart, sector):
+        taken = time_between(
+            chart.ground, chart.mover, point_of(sectors, sector, node), point_of(sectors, sector, other)
+        )
+        return max(cost, np.float32(taken / sectors.cell[sector]))
+    return cost

@@ -26,7 +26,6 @@ from .sweeps import price_links, sweep
 
 SPARE_SECTORS = MOST_EXITS + 32  # that any one piece of work may need
 SPARE_PAGES = SPARE_SECTORS * MOST_PAGES
-_EXITS_APART = 8  # cells
 
 
 @inline
@@ -116,9 +115,11 @@ def _build(chart: Chart, sector: int) -> None:
 
     bounds = bounds_of(chart, sector)
     chosen = on_stack(np.int32(0))
-    sectors.exits[sector] = exits = choose_exits(layout, bounds, speeds, _EXITS_APART, chosen)
+    sectors.exits[sector] = exits = choose_exits(
+        layout, bounds, speeds, chart.frame.fastest > 0 and not chart.berth, chosen
+    )
     if exits:
-        price_links(chart, layout, bounds)
+        price_links(chart, sector)
     page = layout
     for first in range(0, exits, LANES):
         next_page(page)[0] = take_page(chart)
@@ -127,7 +128,7 @@ def _build(chart: Chart, sector: int) -> None:
         for lane in range(lanes):
             exit_nodes_in(page)[lane] = node = chosen[first + lane] // WAYS
             exit_ways_in(page)[lane] = way = chosen[first + lane] % WAYS
-            exit_costs_in(page)[lane] = link_cost(chart, layout, node, way)
+            exit_costs_in(page)[lane] = link_cost(chart, sector, node, way)
         passes = sweep(chart, page, lanes)
         sectors.work[sector] += 0 if is_even else PAGE_WORK + PASS_WORK * passes
     if is_even:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..compiled import Vector, inline, length, routine
+from ..compiled import Vector, inline, length, on_stack, routine
 from ..ground.lines import free_run, travel
 from ..ground.pieces import is_even
 from ..ground.points import SIGHT, clearance
-from .chart import Chart
-from .nodes import bend_between
+from .chart import NONE, Chart
+from .nodes import slide_to
 from .tracing import PathTable
 
 _ROOM_KEPT = 0.9
@@ -35,7 +35,7 @@ def _least_room(chart: Chart, path: PathTable, first: int, last: int) -> Any:
 
 @routine
 def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int) -> int:
-    """Writes the corners from row `first` of `out`, which has room for twice the path. Returns how many."""
+    """Writes the corners from row `first` of `out`, which has room for each point and its bends. Returns how many."""
     ground = chart.ground
     mover = chart.mover
     path.taken[0] = 0
@@ -62,16 +62,27 @@ def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int
                 beyond = trial
         if reached == here:
             reached += 1
-            if not _is_better(chart, path.point[here], path.point[reached], 1e300, 0.0):
-                last += 1
-                out.point[last] = bend_between(ground, mover, path.point[here], path.point[reached])
-                out.room[last] = 0
+            last = _add_bends(chart, path.point[here], path.point[reached], out, last)
         last += 1
         out.point[last] = path.point[reached]
         out.room[last] = _least_room(chart, path, here, reached)
         stride = max(reached - here, 4)
         here = reached
     return _tighten(chart, out, first, last) + 1 - first
+
+
+@routine
+def _add_bends(chart: Chart, a: Vector, b: Vector, out: PathTable, last: int) -> int:
+    """Those of a link that is not straight. Returns the last row."""
+    bends = on_stack(a)
+    count = slide_to(chart.ground, chart.mover, a, b, bends)
+    is_reversed = count == NONE
+    count = slide_to(chart.ground, chart.mover, b, a, bends) if is_reversed else count
+    for bend in range(count):
+        last += 1
+        out.point[last] = bends[count - 1 - bend if is_reversed else bend]
+        out.room[last] = 0
+    return last
 
 
 @inline

@@ -3,22 +3,23 @@
 import numpy as np
 
 from ..compiled import LANES, address_of, anywhere, column_at, greater, lesser, on_stack, put, routine, spread
-from .chart import FIRST_OWN, NODES, PAST_OWN, WINDOW, Bounds, Chart
+from .chart import FIRST_OWN, NODES, PAST_OWN, WINDOW, Chart, bounds_of
 from .layout import link_cost
 from .pages import CODES, codes_in, encoded, exit_costs_in, exit_nodes_in, links_in
 
 
 @routine
-def price_links(chart: Chart, layout: int, bounds: Bounds) -> None:
+def price_links(chart: Chart, sector: int) -> None:
     """Fills `chart.link_costs`, for `sweep`. Links that leave the sector are left out."""
     table = chart.link_costs
-    links = links_in(layout)
+    links = links_in(chart.sectors.layout[sector])
+    bounds = bounds_of(chart, sector)
     for node in range(NODES):
         table.east[node] = table.north_east[node] = table.north[node] = table.north_west[node] = np.inf
     for way, costs in enumerate((table.east, table.north_east, table.north, table.north_west)):
         for row in range(bounds.bottom, bounds.top + (way == 0)):
             for node in range(row * WINDOW + bounds.left + (way == 3), row * WINDOW + bounds.right + (way > 1)):
-                costs[node] = link_cost(chart, layout, node, way) if links[node] >> way & 1 else np.inf
+                costs[node] = link_cost(chart, sector, node, way) if links[node] >> way & 1 else np.inf
 
 
 @routine

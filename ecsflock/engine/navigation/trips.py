@@ -25,23 +25,27 @@ from ..compiled import (
 )
 from ..ground.lines import free_run, sees, travel
 from ..ground.pieces import fastest, is_even
-from ..ground.points import nearest_room
+from ..ground.points import has_room, nearest_room, speed_at
 from ..spatial.space import is_near_box, shortest, wrapped
 from .chart import NONE, Chart, Place, middle_of
 from .dead_ends import gap_to_goal, nearer, nearest_reached
-from .field import Field, Stage, cost_from, frontier, guess_from, has_room, seed, take_turn, visit_to
+from .field import Field, Stage, can_take_turn, cost_from, frontier, guess_from, seed, take_turn, visit_to
 from .meter import EXIT_WORK, POINT_WORK, TRIP_WORK, Meter
+from .nodes import MOST_BENDS
 from .pages import point_of
 from .places import place_at
+from .quickening import quicken
 from .smoothing import smooth
 from .tracing import SPARE_POINTS, PathTable, extend, trace
 
 SHARED_WITHIN = 0.04  # of a trip's distance: another goal so near its own lengthens its way by twice that at most
 BESIDE_A_WALL = 1.5  # radii: a body that stops so near a goal that it has no room at has got there
 _BESIDE_THE_STARTS = 0.25  # of the distance to the goal
+ROWS_A_POINT = 1 + MOST_BENDS
 _CROWD = 32  # trips on one field
 _FEW_NODES = 24  # that each of a crowd is given at a time
-_UNEVEN_WORK = 3  # times that of a route on even ground
+_BERTH_WORK = 2  # times more, for a point whose room is measured
+_UNEVEN_WORK = 100  # more for each point
 
 
 class Outcome(IntEnum):
@@ -151,7 +155,7 @@ def _catch_up(chart: Chart, field: Field, meter: Meter) -> bool:
     if not field.tally.visits[0]:
         seed(chart, field, free)
     while field.tally.turns[0] < turns and field.tally.queued[0]:
-        if not has_room(chart, field):
+        if not can_take_turn(chart, field):
             return False
         take_turn(chart, field, free)
     return True
@@ -166,7 +170,7 @@ def _grow(chart: Chart, field: Field, meter: Meter, start: Place) -> Halt:
     while True:
         if meter.left[0] <= 0:
             return Halt.SPENT
-        if not has_room(chart, field):
+        if not can_take_turn(chart, field):
             return Halt.SHORT
         is_near = start.sector != NONE and visit_to(field, start.sector) != NONE
         cost = cost_from(chart, field, start)[0] if is_near else np.inf
@@ -183,7 +187,9 @@ def _deliver(chart: Chart, meter: Meter, desk: Desk, trip: int, nodes: int, outc
     trips = desk.trips
     corners = desk.corners
     first = trips.first[trip] = desk.used[0]
-    trips.count[trip] = smooth(chart, desk.path, nodes, corners, first)
+    is_level = is_even(chart.ground, chart.mover)
+    left = nodes if is_level else quicken(chart, desk.path, nodes)
+    trips.count[trip] = smooth(chart, desk.path, left, corners, first)
     trips.outcome[trip] = outcome
     desk.used[0] += trips.count[trip]
     trips.length[trip] = trips.travel[trip] = 0
@@ -191,14 +197,15 @@ def _deliver(chart: Chart, meter: Meter, desk: Desk, trip: int, nodes: int, outc
         move = corners.point[corner + 1] - corners.point[corner]
         trips.length[trip] += length(move)
         trips.travel[trip] += travel(chart.ground, chart.mover, corners.point[corner], move)
-    is_plain = is_even(chart.ground, chart.mover) and not chart.berth
-    meter.left[0] -= TRIP_WORK + POINT_WORK * nodes * (1 if is_plain else _UNEVEN_WORK)
+    meter.left[0] -= TRIP_WORK + nodes * (
+        POINT_WORK * (1 + _BERTH_WORK * (chart.berth > 0)) + _UNEVEN_WORK * (not is_level)
+    )
 
 
 @inline
 def _has_desk_room(desk: Desk, nodes: int) -> Any:
     desk.used[1] = max(desk.used[1], nodes + SPARE_POINTS)
-    return len(desk.path) >= desk.used[1] and len(desk.corners) >= desk.used[0] + 2 * desk.used[1]
+    return len(desk.path) >= desk.used[1] and len(desk.corners) >= desk.used[0] + ROWS_A_POINT * desk.used[1]
 
 
 @routine
@@ -207,7 +214,7 @@ def _answer(chart: Chart, field: Field, meter: Meter, desk: Desk, trip: int, mos
     ground = chart.ground
     if meter.left[0] <= 0:
         return Halt.SPENT
-    if not has_room(chart, field):
+    if not can_take_turn(chart, field):
         return Halt.SHORT
     start = place_at(chart, meter, trips.start[trip])
     if start.sector == NONE:
@@ -240,6 +247,7 @@ def _answer(chart: Chart, field: Field, meter: Meter, desk: Desk, trip: int, mos
         nodes = extend(chart, path, nodes, end)
     gap = gap_to_goal(chart, end, goal, trips.obstacle[trip])
     is_beside = gap < BESIDE_A_WALL * chart.mover.radius
+    is_beside &= field.quests.stage[field.quest] == Stage.FROM_GOAL or not has_room(ground, chart.mover, goal)
     is_beside = is_beside and free_run(ground, chart.mover, end, shortest(ground.space, goal - end), 0.0) == 1
     _deliver(
         chart, meter, desk, trip, nodes, Outcome.REACHED if is_beside or gap <= trips.slack[trip] else Outcome.DEAD_END
@@ -281,7 +289,7 @@ def serve(chart: Chart, field: Field, meter: Meter, desk: Desk, lead: int) -> in
     trips = desk.trips
     quests = field.quests
     quest = field.quest
-    if not (has_room(chart, field) and _has_desk_room(desk, 0)):
+    if not (can_take_turn(chart, field) and _has_desk_room(desk, 0)):
         return Halt.SHORT.value
     if _is_waiting(trips, lead, lead) and (
         quests.stage[quest] == Stage.UNUSED or not _serves(chart, field, trips, lead)
@@ -290,7 +298,7 @@ def serve(chart: Chart, field: Field, meter: Meter, desk: Desk, lead: int) -> in
             return Halt.DONE.value
         _begin(chart, field, meter, trips, lead)
     while quests.stage[quest] != Stage.UNUSED:
-        if not (has_room(chart, field) and _catch_up(chart, field, meter)):
+        if not (can_take_turn(chart, field) and _catch_up(chart, field, meter)):
             return Halt.SHORT.value
         if quests.stage[quest] == Stage.FROM_START:
             halt = _grow(chart, field, meter, Place(NONE, 0))
@@ -304,7 +312,7 @@ def serve(chart: Chart, field: Field, meter: Meter, desk: Desk, lead: int) -> in
         halt = _answer_all(chart, field, meter, desk, lead)
         if halt != Halt.DONE or not _is_waiting(trips, lead, lead):
             return halt.value
-        if meter.left[0] <= 0 or not has_room(chart, field):
+        if meter.left[0] <= 0 or not can_take_turn(chart, field):
             return Halt.SPENT.value if meter.left[0] <= 0 else Halt.SHORT.value
         if quests.stage[quest] == Stage.FROM_GOAL:
             _give_up(chart, field, meter, trips, lead)
@@ -321,7 +329,9 @@ def _goes_straight(chart: Chart, meter: Meter, desk: Desk, trip: int) -> Any:
     ground = chart.ground
     start = desk.trips.start[trip]
     goal = desk.trips.goal[trip]
-    if chart.berth or not (sees(ground, chart.mover, start, goal) and is_direct(ground, chart.mover, start, goal)):
+    if chart.berth or speed_at(ground, chart.mover, start) == 0:
+        return False
+    if not (sees(ground, chart.mover, start, goal) and is_direct(ground, chart.mover, start, goal)):
         return False
     desk.path.point[0] = start
     desk.trips.cost[trip] = length(shortest(ground.space, goal - start))
