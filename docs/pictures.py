@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ecsflock.components import SHAPES
 
 IMAGES = Path(__file__).parent / "images"
-SECONDS = {"maze": 13, "flock": 14, "reynolds": 10, "woodcock": 10, "classroom": 3, "murmuration": 14}
+SECONDS = {"valley": 11, "maze": 13, "flock": 14, "reynolds": 10, "woodcock": 10, "classroom": 3, "murmuration": 14}
 
 
 def record(scenario, name, *options):

@@ -21,6 +21,7 @@ _SHIPPED = (
     "parade",
     "pass",
     "maze",
+    "valley",
     "circle-swap",
     "school",
     "murmuration",

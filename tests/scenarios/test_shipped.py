@@ -63,6 +63,23 @@ def test_pass_narrows_the_block_and_forms_it_again():
     assert abs(np.ptp(legion.positions[:, 1]) - width) < 1
 
 
+def test_valley_gives_each_flock_its_own_way():
+    sim = scene("valley")
+    tracks = {name: [] for name in sim.flocks}
+
+    def note():
+        for name, flock in sim.flocks.items():
+            tracks[name].append(flock.positions)
+            assert sim.is_free(flock.positions, flock.radius, flock).all()
+
+    play(28, 1 / 30, note)
+    garrison, raiders, boats, geese = (np.concatenate(track) for track in tracks.values())
+    assert sim.flocks["garrison"].state == sim.flocks["raiders"].state == "arrived"
+    assert garrison[abs(garrison[:, 0] - 380) < 50, 1].min() > 390, "the road, and not the forest"
+    assert garrison[abs(garrison[:, 0] - 980) < 5, 1].max() < 375 < 560 < raiders[abs(raiders[:, 0] - 980) < 5, 1].min()
+    assert np.ptp(boats[:, 1]) > 550 and not sim.is_free(geese).all()
+
+
 def test_maze_is_solved_the_long_way_without_entering_a_wall():
     sim = scene("maze")
     scouts, (walls,) = sim.flocks["scouts"], sim.obstacles.values()

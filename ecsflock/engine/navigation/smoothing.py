@@ -12,7 +12,7 @@ from .tracing import PathTable
 
 _ROOM_KEPT = 0.9
 _NO_SLOWER = 1 + 1e-9
-_FINEST = 0.04  # of a route's length: a corner is moved no more exactly than this, or than a cell
+_FINEST = 0.04  # of a route's length: a corner is moved no more exactly than this
 
 
 @routine
@@ -91,7 +91,7 @@ def _tighten(chart: Chart, out: PathTable, first: int, last: int) -> int:
     whole = 0.0
     for corner in range(first, last):
         whole += length(out.point[corner + 1] - out.point[corner])
-    finest = max(_FINEST * whole, chart.frame.cell)
+    finest = max(_FINEST * whole, 0.5 * chart.mover.radius)
     kept = first
     for corner in range(first + 1, last):
         before = out.point[kept]
