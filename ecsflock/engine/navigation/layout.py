@@ -16,6 +16,10 @@ from .pages import links_in, offsets_in, point_of, slowness_in
 _EAST, _NORTH_EAST, _NORTH, _NORTH_WEST = range(4)
 _SLACK = 1e-6  # of a cell
 _SHORTEST = 0.1  # likewise
+# About how many questions to the ground it takes:
+_QUESTIONS_FOR_A_NODE, _QUESTIONS_BY_A_WALL = 2, 5
+_QUESTIONS_FOR_A_LINK = 6  # that is not plainly open
+_QUESTIONS_TO_PRICE = 16  # a node's links, on uneven ground
 
 
 @routine
@@ -38,7 +42,7 @@ def lay_out(chart: Chart, sector: int, speeds: Floats32) -> int:
             speeds[node] = 0
         elif is_rough:
             point, rooms[node], speeds[node] = node_in(ground, chart.mover, middle)
-            questions += 2 if rooms[node] > 2 * chart.mover.radius else 5
+            questions += _QUESTIONS_FOR_A_NODE if rooms[node] > 2 * chart.mover.radius else _QUESTIONS_BY_A_WALL
         else:
             speeds[node] = piece_among(ground, chart.mover, point, found, count)[1]
         offsets_in(layout, corner)[node] = (point - middle) * (1 / cell)
@@ -48,7 +52,8 @@ def lay_out(chart: Chart, sector: int, speeds: Floats32) -> int:
             slowness_in(layout)[node] *= _crowding(chart, clearance(ground, chart.mover, point, chart.berth)[0])
             questions += 1 + int(min(chart.berth / cell, 16.0) ** 2 / 4)
     if is_rough:
-        return questions + _link_rough(chart, sector, rooms) + 16 * NODES * has_hidden_ground(chart, sector)
+        pricing = _QUESTIONS_TO_PRICE * NODES if has_hidden_ground(chart, sector) else 0
+        return questions + _link_rough(chart, sector, rooms) + pricing
     _link_plain(layout)
     return questions
 
@@ -106,7 +111,7 @@ def _link_rough(chart: Chart, sector: int, rooms: Any) -> int:
             if other < NODES and abs(column_and_row(other)[0] - column) <= 1 and slowness[other]:
                 there = point_of(chart.sectors, sector, other)
                 is_open = is_plainly_linked(chart.mover, here, rooms[node], there, rooms[other])
-                questions += 0 if is_open else 6
+                questions += 0 if is_open else _QUESTIONS_FOR_A_LINK
                 _link(layout, node, way, is_open or is_linked(chart.ground, chart.mover, here, there))
     return questions
 

@@ -24,7 +24,7 @@ def extend(chart: Chart, path: PathTable, count: int, point: Vector) -> int:
     """It runs on across a wrapped edge."""
     move = shortest(chart.ground.space, point - path.point[count - 1])
     path.point[count] = path.point[count - 1] + move
-    return count + (dot(move, move) > (_SAME * chart.frame.cell) ** 2)
+    return count + 1 if dot(move, move) > (_SAME * chart.frame.cell) ** 2 else count
 
 
 @inline
