@@ -15,6 +15,7 @@ class Blocks:
     def __init__(self) -> None:
         self.footprints: list[Footprint] = []  # one for each layer that has any
         self._standing: Array | None = None  # those that they were made from
+        self._size: tuple[float, ...] = ()
 
     def put(self, footprints: list[Footprint]) -> None:
         self.footprints = footprints
@@ -30,7 +31,7 @@ class Blocks:
             return
         rows = np.flatnonzero(store.flocks.frozen[boids.flock] & boids.solid & ~boids.kinematic)
         standing = np.column_stack([boids.position[rows], boids.radius[rows], boids.layer[rows]])
-        if self._standing is not None and np.array_equal(standing, self._standing):
+        if self._standing is not None and self._size == store.space.size and np.array_equal(standing, self._standing):
             return
         layers = np.unique(boids.layer[rows]).tolist()
         joined = {layer: _joined(store, rows[boids.layer[rows] == layer]) for layer in layers}
@@ -40,6 +41,7 @@ class Blocks:
         if len(fresh) != len(self.footprints) or not all(map(is_same, fresh, self.footprints, strict=True)):
             self.footprints = fresh
         self._standing = standing
+        self._size = store.space.size
 
 
 def _joined(store: Store, rows: Array) -> Array:

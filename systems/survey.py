@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import esper
 import numpy as np
 
 from ecsflock.engine import checks
@@ -44,6 +45,7 @@ class SurveyRecord(Record):
     blocks: list[Footprint]
     size: checks.Point | None  # of the world at the last step
     changed_at: int
+    vacated: list[tuple[int, int]] = unhashed(default_factory=list)
     is_in_memory: bool | None = in_memory()
 
 
@@ -84,9 +86,6 @@ class Survey(State[SurveyRecord]):
         landscape = self.landscape
         return landscape.ground if landscape.shown else None
 
-    def drop_caches(self) -> None:
-        self._landscape = None
-
     def _shown(self) -> Landscape:
         store = self._store
         obstacles = store.obstacles
@@ -125,7 +124,9 @@ class Survey(State[SurveyRecord]):
         blocks = self._blocks.footprints
         self._blocks.renew(store)
         is_resized = self._size != store.space.size
-        has_news = obstacles.have_news() or obstacles.before or blocks is not self._blocks.footprints
+        has_news = (
+            obstacles.have_news() or obstacles.before or obstacles.vacated() or blocks is not self._blocks.footprints
+        )
         if has_news or is_resized or self._landscape is None or self._landscape.space != store.space:
             self._shown()
             changes = obstacles.changes()
@@ -161,13 +162,15 @@ class Survey(State[SurveyRecord]):
             Change(was, None if (slide := slides[number]) is None else tuple(slide.tolist()), number)
             for number, was in obstacles.changes().items()
         ]
-        return SurveyRecord(changes, self._blocks.footprints, self._size, self.changed_at, is_in_memory=True)
+        vacated = [(entity, number) for entity, number in obstacles.vacated() if esper.entity_exists(entity)]
+        return SurveyRecord(changes, self._blocks.footprints, self._size, self.changed_at, vacated, is_in_memory=True)
 
     def check(self, record: SurveyRecord, records: Records) -> None:
         dims = self._store.dims
         for change in record.changes:
             require(change.slide is None or len(change.slide) == dims, "ground")
             require(change.was is None or change.was.is_whole(dims), "ground")
+        require(all(0 < number < MOST_NUMBER for _, number in record.vacated), "ground")
         for block in record.blocks:
             require(block.is_whole(dims) and block.is_block and not (block.bands or block.is_area), "ground")
 
@@ -177,6 +180,9 @@ class Survey(State[SurveyRecord]):
         for change in record.changes:
             if change.slide and (placed := obstacles.by_number.get(change.number)):
                 obstacles.slides[id(placed.obstacle)] = placed.obstacle, np.array(change.slide)
+        for entity, number in record.vacated:
+            if entity := entity_for(entity):
+                obstacles.reserve(entity, number)
         self._blocks.put(record.blocks)
         self._size = record.size
         self.changed_at = record.changed_at

@@ -77,6 +77,7 @@ class Demo:
     def __init__(self, process, env, scale, folder):
         self.process, self._env, self._scale, self.folder = process, env, scale, folder
         self._window = self.ask("window._window")
+        self.xdotool("windowmap", "--sync", self._window)  # one that is not yet shown cannot take the focus
         self.xdotool("windowmove", self._window, 0, 0, "windowfocus", self._window)
         self.frames(2)
 

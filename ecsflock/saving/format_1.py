@@ -12,7 +12,7 @@ from .archive import Arrays
 
 _BODY_COLUMNS = ("radius", "max_speed", "max_accel", "color", "has_color", "team")
 _NUMBERS_APART = 256
-_FOLLOWING, _PASSED, _LOST = 1, 2, 3
+_STATUS_NOW = np.array([0, 2, 2, 2, 3], np.uint8)  # a boid that had a route, or wanted one, finds it afresh
 _DEAL_ARRAYS = ("wishes", "ranks", "offsets", "facings")
 
 
@@ -52,9 +52,7 @@ def _boid_tables(header: dict[str, Any], arrays: Arrays, ids: Array, flock_of: A
     shaped = [flock["index"] for flock in header["flocks"] if flock["formation"]]
     status = arrays.get("detour/status", np.zeros(len(ids), np.uint8))
     added = {
-        "detour": {
-            "status": np.where(np.isin(status, (_FOLLOWING, _PASSED)), _LOST, status)
-        },  # routes are found afresh
+        "detour": {"status": _STATUS_NOW[status]},
         "boid": {"id": ids, "flock": flock_of, "targeted": flags("target/active")},
         "body": {"present": np.any([flags(f"body/{name}") for name in _BODY_COLUMNS], axis=0)},
         "slot": {"shown": flags("slot/placed") & np.isin(flock_of, shaped)},

@@ -41,7 +41,7 @@ class Plan(Record):
     trip: tuple[checks.Point, checks.Point] | None = None  # the start and the goal of the route being sought
     planned_at: float = 0.0  # when its route was found
     is_found: bool = False  # that search is over
-    wants_room: bool = True  # for the whole formation, in that search
+    searching_steps: int = 0
     track: np.ndarray | None = None
     unlaid: np.ndarray | None = None  # the corners of its route beyond the track
     is_partial: bool = False  # the route is only the first part of the way

@@ -35,7 +35,7 @@ class Commands:
         is_ours = type(shape) in (NoneType, *SHAPES.values())
         if shape is flock.formation and is_ours and not isinstance(shape, Along):  # it cannot have been edited
             return
-        self._load_what_dealing_needs()
+        self._load_what_orders_need()
         with self._store.changing:
             flock._formation = shape
             if isinstance(shape, Along):  # it says where to stand
@@ -47,7 +47,7 @@ class Commands:
         plan = plan_of(flock)
         is_under_way = self._anchors.stage[flock.index] in (Stage.FORMING, Stage.WHEELING, Stage.MARCHING)
         if legs:
-            self._load_what_dealing_needs()
+            self._load_what_orders_need()
         with self._store.changing:
             if queue and plan.legs and not plan.reported:
                 plan.legs += tuple(legs)
@@ -58,8 +58,9 @@ class Commands:
                 plan.on_its_line &= not legs
                 self._replan(flock, reshape=False)
 
-    def _load_what_dealing_needs(self) -> None:
-        importlib.import_module("scipy.optimize")  # now, and not in the middle of a step
+    def _load_what_orders_need(self) -> None:
+        for module in ("scipy.optimize", "scipy.ndimage"):
+            importlib.import_module(module)  # now, and not in the middle of a step
 
     def _replan(self, flock: Flock, reshape: bool) -> None:
         """Note a new formation, or else a new order. Either makes the flock busy at once."""

@@ -87,7 +87,7 @@ def _start_leg(store: Store, flock: Flock) -> None:
     if plan.legs and not (way_is_clear(store, flock) and _straight_is_quickest(store, flock)):
         anchors.waiting[index] = True
         plan.trip = None
-        plan.wants_room = True
+        plan.searching_steps = 0
         if index not in agenda_of(store).to_route:
             agenda_of(store).to_route.append(index)
         return

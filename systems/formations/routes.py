@@ -21,12 +21,12 @@ from .anchor import files_that_fit
 from .frame import hold_places, marchers, stand_at
 from .laying import lay_first, lay_more, split_at
 from .orders import go_straight, way_is_clear
-from .skirting import skirt_spheres
+from .skirting import find_ways_round
 from .tables import SlotTable, Stage, anchors_of, mover_for
 
 _MOST_SCOUTS = 64
 _MOST_NODES = 1024  # of a route at a time
-_MOST_TURNS_FOR_ROOM = 2500  # of a search; enough for some 500 x 500 cells
+_STEPS_TO_FIND_ROOM = 24  # of a search; the quickest way for one body must then do
 _SQUEEZED = 0.7  # of its radius: a track is closed once not even this fits
 
 
@@ -40,7 +40,7 @@ class RouteSystem(System):
         if not (store.census.slots or agenda.to_route):
             return
         if store.dims == 3:
-            skirt_spheres(anchors, landscape_of(store).ground)
+            find_ways_round(anchors, landscape_of(store).ground)
             return
         if anchors.track_is_open.any():
             lay_more(store, landscape_of(store).ground)
@@ -82,7 +82,10 @@ def _check_way(store: Store, ground: Ground, flock: Flock, change: Disturbance) 
         ahead = plan.track[first : int(anchors.track_goal[index] / anchors.track_step[index]) + 1, :2]
         ahead = ahead.copy() if plan.unlaid is None else np.vstack([ahead, plan.unlaid])
         squeezed = mover._replace(radius=_SQUEEZED * mover.radius)
-        if is_near(ahead) and not all_sight(ground, squeezed, ahead[:-1], ahead[1:], short_way=False).all():
+        is_outside = store.space.contains and (ahead > np.add(store.space.size, mover.radius)).any()
+        if is_outside or (
+            is_near(ahead) and not all_sight(ground, squeezed, ahead[:-1], ahead[1:], short_way=False).all()
+        ):
             agenda_of(store).to_start.add(index)
     elif anchors.ordered[index] and not anchors.at_rest_here[index]:
         way = store.space.shortest(anchors.goal[index] - anchors.center[index])
@@ -103,14 +106,16 @@ def _ask(store: Store, index: int, starts: Array, goal: checks.Point, most_nodes
     desk = router.blank_desk(len(starts))
     desk.trips.start[:] = starts
     desk.trips.goal[:] = goal
-    desk.trips.slack[:] = anchors.stop_within[index]
+    # An obstacle that the formation can stand round does not keep it from its goal.
+    is_covered = not rooms(landscape_of(store).ground, mover_for(store, index), np.array([goal]))[0]
+    desk.trips.slack[:] = max(anchors.stop_within[index], anchors.width[index] / 2 * is_covered)
     desk.trips.most_nodes[:] = most_nodes
     plan = agenda_of(store).plans[index]
-    build = Build.of(*mover_for(store, index)[:3], float(anchors.width[index]) / 2 * plan.wants_room)
+    half_width = float(anchors.width[index]) / 2 if plan.searching_steps < _STEPS_TO_FIND_ROOM else 0.0
+    build = Build.of(*mover_for(store, index)[:3], half_width)
     if router.answer(landscape_of(store), desk, lambda body: build, keep=True):
         return desk
-    # Where all is cramped, such a search spreads over the whole map. The quickest way for one body must do.
-    plan.wants_room &= router.turns_so_far < _MOST_TURNS_FOR_ROOM
+    plan.searching_steps += 1
     return None
 
 

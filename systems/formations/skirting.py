@@ -30,7 +30,7 @@ def _move_goal_out(anchors: AnchorTable, ground: Ground, mover: Mover, k: int) -
 
 
 @kernel
-def skirt_spheres(anchors: AnchorTable, ground: Ground) -> None:
+def find_ways_round(anchors: AnchorTable, ground: Ground) -> None:
     for k in range(len(anchors)):
         anchors.way_round[k] = filled(ground.space.size, 0.0)
         if not anchors.ordered[k] or anchors.at_rest_here[k]:

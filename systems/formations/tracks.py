@@ -17,6 +17,7 @@ _FUNNEL = 0.6  # how steeply the measured room may widen, so that files close in
 _MOST_ROUNDS = 150
 _ROOM_KEPT = 0.82  # by a point that moves as a corner is rounded
 _FARTHEST_WALL = 16.0  # radii: rounding minds none beyond
+_ON_A_ROAD = 0.5  # of its width
 _OFF_THE_WALL = 1.1  # radii
 
 
@@ -54,16 +55,24 @@ def lay_track(ground: Ground, gauge: Gauge, corners: Array, laid: int, is_last: 
     forward /= norms(forward)[:, None]
     left = np.column_stack([-forward[:, 1], forward[:, 0]])
     bend = dots(np.gradient(forward, step, axis=0), left)
-    # It keeps off ground that is slower than bare ground, and than any that the route itself crosses near by.
-    # A quick route brushes the edges of slow ground, which is not to cross it.
-    crossed = np.maximum(*(speeds(ground, mover, points + side * mover.radius * left) for side in (1, -1)))
-    slowest = minimum_filter1d(np.minimum(crossed, 1.0), 2 * int(2 * half_width / step) + 3)
+    slowest = minimum_filter1d(_fair_speeds(ground, gauge, points, left), 2 * int(2 * half_width / step) + 3)
     rooms = []
     for sign in (1, -1):
         room = _room_along(ground, mover, points, sign * left, 2 * half_width + spacing, slowest)
         room = np.minimum(room, 0.6 / np.maximum(sign * bend, 1e-12))  # or the inner file would fold over itself
         rooms.append(_funneled(minimum_filter1d(room, 3), _FUNNEL * step))
     return np.column_stack([points, forward, *rooms]), float(goal_along)
+
+
+def _fair_speeds(ground: Ground, gauge: Gauge, points: Array, left: Array) -> Array:
+    """The speed that it can have at each point, by keeping off slower ground to the side."""
+
+    def aside(distance: float) -> list[Array]:
+        return [speeds(ground, gauge.mover, points + side * distance * left) for side in (1, -1)]
+
+    crossed = np.maximum(*aside(gauge.mover.radius))  # a quick route brushes slow ground, which is not to cross it
+    on_a_road = np.minimum(*aside(_ON_A_ROAD * gauge.half_width))  # it narrows a little for one, but no more
+    return np.asarray(np.minimum(crossed, np.maximum(on_a_road, 1.0)))
 
 
 def _run_on(ground: Ground, mover: Mover, end: Array, inner: Array, most: float) -> Array:

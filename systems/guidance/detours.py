@@ -7,8 +7,8 @@ from ecsflock.engine.ground.lines import free_run, sees, travel
 from ecsflock.engine.ground.pieces import Ground, Mover, is_even, resized
 from ecsflock.engine.ground.points import SIGHT, speed_at
 from ecsflock.engine.navigation.router import Router
-from ecsflock.engine.navigation.trips import BESIDE_A_WALL, is_direct
-from ecsflock.engine.spatial.space import shortest
+from ecsflock.engine.navigation.trips import is_beside, is_direct
+from ecsflock.engine.spatial.space import inside, shortest
 
 from ..state.store import Store
 from ..state.tables import BoidTable, Role, mover_of, passage_of, top_speed
@@ -59,10 +59,9 @@ class DetourSystem(System):
 def _can_reach(ground: Ground, mover: Mover, here: Vector, way: Vector, stop_within: float) -> Any:
     """Whether going straight gets it there, or as near as its body lets it come to a goal beside a wall."""
     radius = mover.radius
-    short = length(way) * (1 - free_run(ground, mover, here, way, radius * SIGHT))
-    if short == 0 or short <= stop_within - radius:
-        return True
-    return short < BESIDE_A_WALL * radius and free_run(ground, mover, here, way, 1e-3 * radius) == 1
+    share = free_run(ground, mover, here, way, radius * SIGHT)
+    is_within = length(way) * (1 - share) <= stop_within - radius
+    return share == 1 or is_within or is_beside(ground, mover, here + way * share, here + way)
 
 
 @routine
@@ -119,6 +118,8 @@ def _look(
         return Detour.LOST, True
 
     via = waypoints.point[detours.next[row]]
+    if length(inside(ground.space, via, 0.0) - via) > radius:  # the world has shrunk
+        return Detour.LOST, True
     wants_route = drift > _DRIFT * length(way) + 2 * radius or (detours.dead_end[row] and may_have_opened)
     if detours.next[row] < detours.end[row] - 1:
         if at_via or _can_skip(ground, mover, here, via, waypoints.point[detours.next[row] + 1]):

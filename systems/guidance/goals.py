@@ -65,8 +65,8 @@ class DetourTable(Table):
 class Detour(IntEnum):
     NONE = 0
     FOLLOWING = 1
-    LOST = 3  # it heads straight for its goal until it has a route
-    HOPELESS = 4  # as near as it can get
+    LOST = 2  # it heads straight for its goal until it has a route
+    HOPELESS = 3  # as near as it can get
 
 
 class Asking(IntEnum):

@@ -1,21 +1,39 @@
 """Boids that have a Target of their own."""
 
+import math
+
 import esper
 import numpy as np
 
 from ecsflock.components import Target
-from ecsflock.engine.compiled import MEDIUM, Flags, Ints, Ints32, braking_speed, filled, kernel, length, parallel, unit
-from ecsflock.engine.ground.pieces import Ground
-from ecsflock.engine.ground.points import from_obstacle
+from ecsflock.engine.compiled import (
+    MEDIUM,
+    Flags,
+    Ints,
+    Ints32,
+    Vector,
+    braking_speed,
+    direction,
+    filled,
+    kernel,
+    length,
+    parallel,
+    routine,
+    unit,
+)
+from ecsflock.engine.ground.index import box_of
+from ecsflock.engine.ground.pieces import Ground, Mover
+from ecsflock.engine.ground.points import from_obstacle, has_room
 from ecsflock.engine.spatial.space import Space, inside, shortest
 from ecsflock.engine.store import esper_tables
 
 from ..state.store import Store
-from ..state.tables import BoidTable, Role, top_speed
+from ..state.tables import BoidTable, Role, mover_of, top_speed
 from ..survey import landscape_of
 from ..system import Phase, System
 from .goals import GoalTable, Outcome, TargetTable
 
+_VIEWS = 24
 _TOUCHING = 1.05  # radii
 _JUST_OUTSIDE = 0.01  # radii: a point on an obstacle's very edge would have no side
 
@@ -88,9 +106,30 @@ def _track_obstacle(store: Store, targets: TargetTable, entity: int, chasers: np
 def _find_edges(boids: BoidTable, targets: TargetTable, ground: Ground, pieces: Ints32, rows: Ints) -> None:
     for index in range(len(rows)):
         row = rows[index]
-        distance, away = from_obstacle(ground, pieces, boids.position[row])
-        gap = distance - _JUST_OUTSIDE * boids.radius[row] if distance < np.inf else 0.0
-        targets.point[row] = boids.position[row] - away * gap
+        here = boids.position[row]
+        mover = mover_of(boids, row, False)
+        targets.point[row], is_open = _edge_from(ground, mover, pieces, here)
+        if is_open or len(here) == 3:
+            continue
+        # Another obstacle covers that part, so look from all round for the nearest that is open.
+        low, high = box_of(ground, pieces[len(pieces) - 1])
+        least = np.inf
+        for view in range(_VIEWS):
+            outside = (low + high) * 0.5 + direction(here, view * math.tau / _VIEWS) * (0.6 * length(high - low))
+            edge, is_open = _edge_from(ground, mover, pieces, outside)
+            if is_open and length(shortest(ground.space, edge - here)) < least:
+                least = length(shortest(ground.space, edge - here))
+                targets.point[row] = edge
+
+
+@routine
+def _edge_from(ground: Ground, mover: Mover, pieces: Ints32, point: Vector) -> tuple[Vector, bool]:
+    """The nearest point of an obstacle's edge, and whether a body has room beside that."""
+    distance, away = from_obstacle(ground, pieces, point)
+    edge = point - away * (distance if distance < np.inf else 0.0)
+    return edge + away * (_JUST_OUTSIDE * mover.radius), has_room(
+        ground, mover, edge + away * (_TOUCHING * mover.radius)
+    )
 
 
 @parallel(MEDIUM)

@@ -101,7 +101,8 @@ class Obstacles(State[ObstaclesRecord]):
         self.version += 1
         self._captured = None
         for placed in self.by_entity.get(entity, []):
-            placed.obstacle._listeners.pop((id(self), entity), None)
+            if not esper.entity_exists(entity):  # or it may be put back, having slid in the meantime
+                placed.obstacle._listeners.pop((id(self), entity), None)
             self.before.setdefault(placed.number, placed.footprint)
             self.unshown[placed.number] = None
             self.by_number.pop(placed.number, None)
@@ -151,6 +152,17 @@ class Obstacles(State[ObstaclesRecord]):
             self._first_numbers = {entity: self._first_numbers[entity] for entity in self.by_entity}
         self.before.clear()
         self.slides.clear()
+
+    def vacated(self) -> list[tuple[int, int]]:
+        """Entities that have lost their obstacle since the last step, with the number that another would have."""
+        if len(self._first_numbers) == len(self.by_entity):
+            return []
+        return [(entity, number) for entity, number in self._first_numbers.items() if entity not in self.by_entity]
+
+    def reserve(self, entity: int, number: int) -> None:
+        if entity not in self._first_numbers and number not in self._first_numbers.values():
+            self._first_numbers[entity] = number
+            self._last_number = max(self._last_number, number)
 
     def delete_all(self) -> None:
         self.refresh()

@@ -167,6 +167,7 @@ def test_with_no_way_it_ends_as_near_as_can_be():
         assert not route.reached and math.dist(route.points[-1], end) < 6
     assert sim.find_route((100, 300), (598, 100), flock).reached
     assert not sim.find_route((300, 300), (100, 100), flock).reached
+    assert not sim.find_route((100, 100), (-900, 100), flock).reached
 
 
 def test_it_sees_a_change_at_once():

@@ -154,7 +154,7 @@ def pester(sim, rng):
 def test_meddling_while_the_map_is_being_prepared_changes_no_later_checksum(meddling):
     (calm, goals), (meddled, _) = busy_world("calm"), busy_world("meddled")
     rng = np.random.default_rng(0)
-    for step in range(80):
+    for step in range(120):
         if meddling == "asking":
             pester(meddled, rng)
         for sim in (calm, meddled):

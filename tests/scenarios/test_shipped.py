@@ -72,7 +72,7 @@ def test_valley_gives_each_flock_its_own_way():
             tracks[name].append(flock.positions)
             assert sim.is_free(flock.positions, flock.radius, flock).all()
 
-    play(28, 1 / 30, note)
+    play(27, 1 / 30, note)
     garrison, raiders, boats, geese = (np.concatenate(track) for track in tracks.values())
     assert sim.flocks["garrison"].state == sim.flocks["raiders"].state == "arrived"
     assert garrison[abs(garrison[:, 0] - 380) < 50, 1].min() > 390, "the road, and not the forest"

@@ -197,3 +197,54 @@ def test_in_3d_every_order_among_many_spheres_ends(seed):
     red.move_to((820, 250, 250))
     settle(red, limit=25)
     assert red.state == "arrived" and ended == [scout]
+
+
+@pytest.mark.parametrize("building", BUILDINGS)
+def test_a_point_that_a_ray_has_hit_can_be_reached(building):
+    sim = ef.Simulation((1000, 600))
+    sim.add_obstacle(BUILDINGS[building][0]())
+    boid = chaser(sim.add_flock("a"), (300, 300), sim.raycast((300, 300), (900, 300)).point)
+    arrived = Heard("boid_arrived")
+    play(5)
+    assert arrived == [boid]
+
+
+def test_a_building_is_reached_by_a_side_that_no_other_covers():
+    sim = ef.Simulation((1000, 600))
+    house = sim.add_obstacle(BUILDINGS["tiles"][0]())
+    sim.add_obstacle(ef.Wall((450, 260), (450, 340), 20))
+    boid, arrived = chaser(sim.add_flock("a"), (100, 300), house), Heard("boid_arrived")
+    play(8)
+    assert arrived == [boid] and BUILDINGS["tiles"][1].distance(shapely.Point(position(boid))) < 6
+
+
+def test_a_pebble_under_a_waypoint_stops_no_formation():
+    sim = ef.Simulation((1000, 600))
+    sim.add_obstacle(ef.Circle((500, 300), 3))
+    red = formed(sim, ef.Square(), 25, (100, 300))
+    red.move_to((500, 300))
+    red.move_to((900, 300), queue=True)
+    settle(red)
+    assert red.state == "arrived" and red.center == pytest.approx((900, 300), abs=0.1)
+
+
+@pytest.mark.parametrize("count", range(37, 61, 3))
+def test_a_formation_too_large_for_its_room_comes_to_rest(count):
+    sim = ef.Simulation((1000, 800))
+    sim.add_obstacle(ef.TileMap(["#####", "#...#", "#...#", "#...#", "#####"], 40, (300, 300)))
+    sim.spawn(red := sim.add_flock("red", ef.Square()), count, at=(400, 400))
+    settle(red, limit=20)
+    red.move_to((410, 400))
+    settle(red, limit=20)
+    assert np.abs(red.positions - 400).max() < 55.1
+
+
+def test_a_route_that_the_shrunken_world_has_lost_is_given_up():
+    sim = ef.Simulation((800, 1000))
+    sim.add_obstacle(ef.Wall((400, 0), (400, 850)))
+    red = formed(sim, ef.Square(), 9, (200, 200))
+    red.move_to((600, 200))
+    play(1)
+    sim.size = (800, 800)
+    settle(red, limit=8)
+    assert red.state == "blocked"

@@ -67,6 +67,15 @@ def test_a_boid_goes_out_of_its_way_for_a_road():
     assert seconds_to_arrive(sim) < 10.5
 
 
+@pytest.mark.parametrize(("width", "seconds"), [(200, 12.5), (30, 14.2)])
+def test_a_formation_takes_a_road_only_if_it_fits_on_it(width, seconds):
+    sim = ef.Simulation((1200, 800))
+    sim.add_obstacle(ef.Wall((0, 400), (1200, 400), width, speed=2))
+    red = formed(sim, ef.Square(), 25, (100, 220))
+    red.move_to((1100, 220))
+    assert settle(red) < seconds
+
+
 def test_a_formation_keeps_its_shape_across_slow_ground(dt):
     sim = ef.Simulation((1200, 600))
     sim.add_obstacle(strip(400, 700, speed=0.4))

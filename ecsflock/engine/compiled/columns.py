@@ -44,6 +44,7 @@ Ints32 = Annotated[Array, Layout("int32")]
 Entities = Annotated[Array, Layout("int64", names_entities=True)]
 LocalInts = Annotated[Array, Layout("int64", local=True)]
 LocalInts32 = Annotated[Array, Layout("int32", local=True)]
+Shorts = Annotated[Array, Layout("int16")]
 Codes = Annotated[Array, Layout("uint8")]
 Colors = Annotated[Array, Layout("uint32")]  # four bytes: red, green, blue, alpha
 Flags = Annotated[Array, Layout("bool")]

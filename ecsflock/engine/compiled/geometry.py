@@ -76,3 +76,9 @@ def braking_speed(distance: Any, braking: Any, dt: float) -> Any:
     """The speed from which steps of `dt` can stop within `distance`, and never pass it."""
     half_step = 0.5 * braking * dt
     return min(math.sqrt(half_step * half_step + 2 * braking * distance) - half_step, distance / dt)
+
+
+@inline
+def hashed(x: int, y: int, z: int, buckets: int) -> int:
+    """A cell's bucket, of a number that is a power of two."""
+    return ((x * 0x2545F4914F6CDD1D + y * 0x1E3779B97F4A7C15 + z * 0x165667B19E3779F9) >> 32) & (buckets - 1)

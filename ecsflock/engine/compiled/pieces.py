@@ -10,7 +10,7 @@ from inspect import signature
 from types import SimpleNamespace
 from typing import Any, cast
 
-from numba import njit, types
+from numba import config, njit, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -51,6 +51,8 @@ class _PieceCompiler(Compiler):
 
 
 def _piece[F: Callable[..., Any]](function: F, **options: bool) -> F:
+    if config.DISABLE_JIT:  # which a Simulation refuses in its own words
+        return function
     piece = njit(no_cpython_wrapper=True, pipeline_class=_PieceCompiler, **options, **OPTIONS)(function)
     template_for = piece.get_call_template
     hints = [function.__annotations__.get(name) for name in signature(function).parameters]

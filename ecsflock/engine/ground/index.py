@@ -15,6 +15,7 @@ from ..compiled import (
     Vector,
     floored,
     greater,
+    hashed,
     height,
     inline,
     kernel,
@@ -29,14 +30,14 @@ from .pieces import Form, Ground, is_capsule
 
 _COARSER = 8.0  # each level's cells, over those of the one below; a shape spans this many at most
 MOST_ENTRIES = 9**3  # of one piece
+_MOST_LEVELS = 64
 _FEW = 8  # pieces: to look at all of them is then quickest
 _PIECES_PER_CELL = 2  # that can be looked at in the time that a cell takes
 
 
 @inline
 def _bucket(ground: Ground, level: int, x: int, y: int, z: int) -> int:
-    mixed = x * 0x2545F4914F6CDD1D + y * 0x1E3779B97F4A7C15 + z * 0x32B2AE3D27D4EB4F + level * 0x165667B19E3779F9
-    return mixed >> 32 & len(ground.buckets) - 1
+    return hashed(x, y, z * _MOST_LEVELS + level, len(ground.buckets))
 
 
 @inline

@@ -13,6 +13,7 @@ from ..ground.footprint import at_most
 from ..ground.landscape import Landscape
 from ..ground.pieces import Mover
 from ..spatial.space import Space
+from .answers import serve
 from .chart import MARGIN, NODES, SIDE, Chart, Frame, LinkCostTable, ListTable, SectorTable, StockTable
 from .field import SPARE_LABELS, Field, LabelTable, QuestTable, TallyTable, VisitTable
 from .heap import HeapTable
@@ -20,11 +21,12 @@ from .meter import Meter
 from .pages import PAGE, PagePool
 from .sectors import SPARE_PAGES, SPARE_SECTORS, discard, forget, list_anew, prepare
 from .tracing import PathTable
-from .trips import ROWS_A_POINT, Desk, Halt, TripTable, serve
+from .trips import ROWS_A_POINT, Desk, Halt, TripTable
 
 MOST_CHARTS = 32
 _RADII_PER_DOUBLING = 32
 _FINEST_CELLS = 4  # across a body
+_NODE_SEES = 8  # radii: the farthest that placing one looks
 _MOST_LEVELS = 56
 _FARTHEST = 2 * checks.LARGEST
 _MOST_BOXES = 256
@@ -61,7 +63,7 @@ def frame_for(landscape: Landscape, build: Build) -> Frame:
         if fastest:  # each tile's speed counts
             cell = max(min(cell, size), cell / _FINEST_CELLS)
         cell = math.ldexp(size, math.frexp(cell / size)[1] - 1)
-    reach = 2 * build.radius + build.berth
+    reach = max(2 * build.radius, _NODE_SEES * build.radius - (2 * MARGIN - 1) * cell) + build.berth
     low, high = ((0.0, 0.0), space.size) if space.wraps or space.contains else ((-_FARTHEST,) * 2, (_FARTHEST,) * 2)
     # In a wrapped world, obstacles are repeated only as far as half a world beyond its edges.
     widest = (0.5 * min(high) - reach) / (SIDE + MARGIN) if space.wraps else 2 * max(high) / SIDE
@@ -145,17 +147,15 @@ class Atlas:
         while not prepare(chart, meter, low, high, cursor):
             self._make_room(chart)
 
-    def serve(self, chart: Chart, search: Search, meter: Meter, desk: Desk, lead: int) -> bool:
-        """Returns whether the meter lasted."""
+    def serve(self, chart: Chart, search: Search, meter: Meter, desk: Desk, lead: int) -> None:
         if search.sectors is not chart.sectors:
             search.reset()
             search.sectors = chart.sectors
-        while (halt := serve(chart, search.field, meter, desk, lead)) == _SHORT:
+        while serve(chart, search.field, meter, desk, lead) == _SHORT:
             self._make_room(chart)
             search.make_room(chart)
             _grow(desk.path, desk.used[1])
             _grow(desk.corners, desk.used[0] + ROWS_A_POINT * desk.used[1])
-        return not halt
 
 
 _SHORT = Halt.SHORT.value

@@ -18,6 +18,7 @@ PAST_OWN = NODES - FIRST_OWN
 MARGIN = 4  # cells round a sector that decide its level, so that coarse cells never lie close to an obstacle
 WAYS = 8  # from a node to a neighbor: east, and then counterclockwise
 NONE = -1
+FLANK = 0.75  # of a formation's berth: how far to each side it surely reaches
 _STRIDES = 1 | (WINDOW + 1) << 8 | WINDOW << 16 | (WINDOW - 1) << 24  # of the first four ways, a byte each
 _SLACK = 1e-6  # of a cell
 

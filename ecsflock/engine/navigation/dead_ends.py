@@ -9,7 +9,7 @@ from ..compiled import Vector, inline, length, routine
 from ..ground.lines import free_run
 from ..ground.pieces import singling
 from ..ground.points import clearance
-from ..spatial.space import shortest
+from ..spatial.space import inside, shortest
 from .chart import FIRST_OWN, PAST_OWN, SIDE, Chart, Place, bounds_of, is_own
 from .field import Field, cost_from
 from .heap import pop, push
@@ -30,7 +30,7 @@ def gap_to_goal(chart: Chart, point: Vector, goal: Vector, obstacle: int) -> flo
 @inline
 def nearer(chart: Chart, point: Vector, goal: Vector) -> Any:
     """As far as a body can go straight towards a goal."""
-    move = shortest(chart.ground.space, goal - point)
+    move = shortest(chart.ground.space, inside(chart.ground.space, goal, 0.0) - point)
     return point + move * free_run(chart.ground, chart.mover, point, move, _CLEAR_OF_WALLS * chart.mover.radius)
 
 

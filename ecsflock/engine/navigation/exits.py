@@ -94,8 +94,8 @@ def _add_diagonals(
 ) -> int:
     """Those for which two straight links will not do."""
     slowness = slowness_in(layout)
-    for diagonal in (way + 1, way + WAYS - 1 & WAYS - 1):
-        other_way = 2 * diagonal - way & WAYS - 1
+    for diagonal in (way + 1, (way - 1) % WAYS):
+        other_way = (2 * diagonal - way) % WAYS
         is_of_next_side = diagonal != way + 1 and not is_own(bounds, node + stride(other_way))
         if _has_link(layout, node, diagonal) and not is_of_next_side:
             between = min(_step_round(layout, node, way, other_way), _step_round(layout, node, other_way, way))

@@ -48,10 +48,11 @@ from .sectors import SPARE_SECTORS, has_spares, sector_at
 from .sweeps import price_links, sweep
 
 SPARE_LABELS = SPARE_SECTORS * MOST_EXITS + LANES
+_MOST_VISITS = 2**16  # four times the sectors of the largest tile map; a wall may be far longer than that
 _GREED = 1.1  # weighs the distance left, so that of even ground's many equal ways one is followed and not all
 _SLACK = 0.75  # of a sector's side: exits whose prospects differ by less are followed in one turn
 _WORTH_NOTING = 0.1  # cells: a smaller gain is not passed on
-_LEAST_COST = 1e-3  # cells
+_AT_THE_SOURCE = 1e-3  # cells
 
 
 class Stage(IntEnum):
@@ -166,6 +167,7 @@ def _begin_visit(chart: Chart, field: Field, meter: Meter, sector: int) -> int:
         labels.is_open[first + exit] = False
         labels.visit[first + exit] = visit
     middle, half = surround_of(chart.frame, sectors.level[sector] + 1, sectors.x[sector] >> 1, sectors.y[sector] >> 1)
+    half += sectors.cell[sector]  # so that no rounding lets a change drop the sector and spare the field
     field.quests.low[field.quest] = lesser(field.quests.low[field.quest], middle - half)
     field.quests.high[field.quest] = greater(field.quests.high[field.quest], middle + half)
     return visit
@@ -226,7 +228,7 @@ def seed(chart: Chart, field: Field, meter: Meter) -> None:
 @inline
 def frontier(field: Field) -> Any:
     """No way that it has yet to find has better prospects than this."""
-    return field.heap.key[0] if field.tally.queued[0] else np.inf
+    return field.heap.key[0] if field.tally.queued[0] and field.tally.visits[0] < _MOST_VISITS else np.inf
 
 
 @routine
@@ -306,7 +308,7 @@ def _learn_home(chart: Chart, field: Field) -> None:
     if not field.tally.knows_home[0]:
         sector = field.visits.sector[0]
         exit_nodes_in(field.home)[0] = field.tally.source_node[0]
-        exit_costs_in(field.home)[0] = _LEAST_COST
+        exit_costs_in(field.home)[0] = _AT_THE_SOURCE
         price_links(chart, sector)
         sweep(chart, field.home, 1)
         field.tally.knows_home[0] = True

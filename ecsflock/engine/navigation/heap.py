@@ -11,10 +11,10 @@ class HeapTable(Table):
 @inline
 def push(heap: HeapTable, count: int, key: float, item: int) -> None:
     place = count
-    while place and heap.key[place - 1 >> 1] > key:
-        heap.key[place] = heap.key[place - 1 >> 1]
-        heap.item[place] = heap.item[place - 1 >> 1]
-        place = place - 1 >> 1
+    while place and heap.key[(place - 1) >> 1] > key:
+        heap.key[place] = heap.key[(place - 1) >> 1]
+        heap.item[place] = heap.item[(place - 1) >> 1]
+        place = (place - 1) >> 1
     heap.key[place] = key
     heap.item[place] = item
 

@@ -1,21 +1,24 @@
 """Laying out a sector: its nodes, their slowness, and the links between them."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from ..compiled import Floats32, inline, length, on_stack, routine, single, vector
+from ..compiled import Floats32, Vector, direction, inline, length, on_stack, routine, single, vector
 from ..ground.index import gather_near, new_list
 from ..ground.pieces import is_even
-from ..ground.points import clearance, piece_among
+from ..ground.points import clearance, piece_among, speed_at
 from ..spatial.space import inside
-from .chart import NODES, WINDOW, Chart, Texture, column_and_row, middle_of, stride
+from .chart import FLANK, NODES, WINDOW, Chart, Texture, column_and_row, middle_of, stride
 from .nodes import is_linked, is_plainly_linked, node_in, time_between
 from .pages import links_in, offsets_in, point_of, slowness_in
 
 _EAST, _NORTH_EAST, _NORTH, _NORTH_WEST = range(4)
 _SLACK = 1e-6  # of a cell
 _SHORTEST = 0.1  # likewise
+_SQUEEZE = 0.3  # so that half the width that a formation would like costs about half as much again
+_FLANKS = 8
 # About how many questions to the ground it takes:
 _QUESTIONS_FOR_A_NODE, _QUESTIONS_BY_A_WALL = 2, 5
 _QUESTIONS_FOR_A_LINK = 6  # that is not plainly open
@@ -49,6 +52,9 @@ def lay_out(chart: Chart, sector: int, speeds: Floats32) -> int:
         slowness_in(layout)[node] = 1 / speeds[node] if speeds[node] else 0.0
         links_in(layout)[node] = 0
         if chart.berth and speeds[node] and sectors.texture[sector] != Texture.EVEN:
+            if chart.frame.fastest:
+                slowness_in(layout)[node] = 1 / _slowest_round(chart, point, speeds[node])
+                questions += _FLANKS // 2
             slowness_in(layout)[node] *= _crowding(chart, clearance(ground, chart.mover, point, chart.berth)[0])
             questions += 1 + int(min(chart.berth / cell, 16.0) ** 2 / 4)
     if is_rough:
@@ -67,18 +73,30 @@ def _is_in_world(chart: Chart, middle: Any, cell: float) -> Any:
     return chart.ground.space.wraps or (low[0] < middle[0] < high[0] and low[1] < middle[1] < high[1])
 
 
+@routine
+def _slowest_round(chart: Chart, point: Vector, speed: float) -> float:
+    """A formation goes at the pace of its member on the slowest ground."""
+    slowest = float(speed)
+    for flank in range(_FLANKS):
+        there = speed_at(
+            chart.ground, chart.mover, point + direction(point, flank * math.tau / _FLANKS) * (FLANK * chart.berth)
+        )
+        slowest = min(slowest, there if there else slowest)
+    return slowest
+
+
 @inline
 def _crowding(chart: Chart, room: float) -> Any:
     """A pinch is short, but all of a formation must file through it."""
     squeeze = chart.berth / max(room, chart.mover.radius) - 1
-    return 1 + squeeze + squeeze * squeeze / 2
+    return 1 + _SQUEEZE * squeeze * (squeeze + 0.5)
 
 
 @inline
 def _link(layout: int, node: int, way: int, is_open: Any) -> None:
     links = links_in(layout)
     links[node] |= is_open << way
-    links[node + stride(way)] |= is_open << way + 4
+    links[node + stride(way)] |= is_open << (way + 4)
 
 
 @inline

@@ -73,7 +73,7 @@ def level_at(chart: Chart, x: int, y: int, guess: int) -> tuple[int, Texture]:
         level -= 1
         texture = texture_of(chart, level, x >> level, y >> level)
     while may_rise and level < chart.frame.top_level:
-        above = texture_of(chart, level + 1, x >> level + 1, y >> level + 1)
+        above = texture_of(chart, level + 1, x >> (level + 1), y >> (level + 1))
         if above == Texture.ROUGH:
             break
         level += 1

@@ -84,13 +84,13 @@ def code_of(page: int, node: int, lane: int) -> int:
 @inline
 def encoded(cost: Any, way: Any) -> Any:
     bits = np.float32(cost).view(np.int32)
-    rounded = (bits + (1 << _DROPPED_BITS - 1) >> _DROPPED_BITS) - _LEAST_COST
+    rounded = ((bits + (1 << (_DROPPED_BITS - 1))) >> _DROPPED_BITS) - _LEAST_COST
     return (min(max(rounded, 0), _NO_COST - 1) + (cost == np.inf)) * WAYS + np.int32(way)
 
 
 @inline
 def cost_in(code: int) -> Any:
-    cost = np.int32((code >> 3) + _LEAST_COST << _DROPPED_BITS).view(np.float32)
+    cost = np.int32(((code >> 3) + _LEAST_COST) << _DROPPED_BITS).view(np.float32)
     return np.float64(cost) if code >> 3 != _NO_COST else np.inf
 
 

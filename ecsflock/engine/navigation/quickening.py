@@ -3,31 +3,17 @@
 One long shortcut would not do: it could spend, in a bog, what it had saved elsewhere.
 """
 
-from typing import Any
-
-from ..compiled import Vector, inline, length, routine, vector
-from ..ground.lines import free_run, travel
-from ..ground.points import SIGHT, clearance
+from ..compiled import inline, length, routine, vector
+from ..ground.points import clearance
 from ..spatial.space import inside
 from .chart import Chart
+from .smoothing import NO_SLOWER, is_open, time_along
 from .tracing import PathTable
 
 _WORTH_MOVING = 0.02  # of the whole path's time: a corner that cannot save so much is left
 _AT_EACH_END = 2  # corners, which lie in the middle of their cells though the ends do not
 _FIRST_STRIDE = 0.45  # of the shorter stretch; a half would put corners on the very edges of tiles
 _FINEST = 0.12  # cells
-_ROOM_KEPT = 0.9
-_NO_SLOWER = 1 + 1e-9
-
-
-@inline
-def _time(chart: Chart, a: Vector, b: Vector) -> Any:
-    return travel(chart.ground, chart.mover, a, b - a)
-
-
-@inline
-def _is_open(chart: Chart, a: Vector, b: Vector, room: float) -> Any:
-    return free_run(chart.ground, chart.mover, a, b - a, max(SIGHT * chart.mover.radius, _ROOM_KEPT * room)) == 1
 
 
 @routine
@@ -35,7 +21,7 @@ def quicken(chart: Chart, path: PathTable, count: int) -> int:
     """Returns how many points are left. `taken` and `room` are those of the stretch that ends at each."""
     whole = 0.0
     for index in range(count):
-        path.taken[index] = _time(chart, path.point[max(index - 1, 0)], path.point[index])
+        path.taken[index] = time_along(chart, path.point[max(index - 1, 0)], path.point[index])
         path.room[index] = (
             clearance(chart.ground, chart.mover, path.point[index], chart.berth)[0] if chart.berth else 0.0
         )
@@ -62,10 +48,10 @@ def _drop_corners(chart: Chart, path: PathTable, count: int) -> int:
         taken = path.taken[index]
         room = path.room[index]
         if index + 1 < count:
-            straight = _time(chart, path.point[kept], path.point[index + 1])
+            straight = time_along(chart, path.point[kept], path.point[index + 1])
             least = min(path.room[kept], room, path.room[index + 1])
-            is_no_slower = straight <= _NO_SLOWER * (taken + path.taken[index + 1])
-            if is_no_slower and _is_open(chart, path.point[kept], path.point[index + 1], least):
+            is_no_slower = straight <= NO_SLOWER * (taken + path.taken[index + 1])
+            if is_no_slower and is_open(chart, path.point[kept], path.point[index + 1], least):
                 index += 1
                 taken = straight
                 room = least
@@ -95,10 +81,10 @@ def _move_corner(chart: Chart, path: PathTable, index: int, whole: float) -> Non
             trial = inside(
                 chart.ground.space, middle + vector(middle, (around % 3 - 1, around // 3 - 1, 0)) * stride, 0.0
             )
-            to = _time(chart, before, trial)
-            onward = _time(chart, trial, after)
+            to = time_along(chart, before, trial)
+            onward = time_along(chart, trial, after)
             saves = to + onward < 0.995 * (path.taken[index] + path.taken[index + 1])
-            if saves and _is_open(chart, before, trial, room) and _is_open(chart, trial, after, room):
+            if saves and is_open(chart, before, trial, room) and is_open(chart, trial, after, room):
                 path.point[index] = trial
                 path.taken[index] = to
                 path.taken[index + 1] = onward

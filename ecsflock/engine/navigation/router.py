@@ -14,8 +14,10 @@ from ..store.state import Naming, Record, Records, State, require
 from .atlas import MOST_CHARTS, Atlas, Build, Search, corners_of, new_desk
 from .chart import SIDE, Chart, Frame
 from .field import QuestTable, Stage
-from .meter import CALL_WORK, PAID_BYTES, Meter, owe_again
-from .trips import SHARED_WITHIN, Desk, Outcome
+from .meter import CALL_WORK, RECEIPTS, Meter, owe_again
+from .quests import SHARED_WITHIN
+from .sectors import PREPARING_WORK
+from .trips import Desk, Outcome
 
 WORK_A_STEP = 50_000
 _FIELDS = 8
@@ -76,7 +78,6 @@ class Router(State[RouterRecord]):
         self._desk = new_desk(0)
         self._left = np.zeros(1, np.int64)
         self._step = 0
-        self.turns_so_far = 0  # of the search that this step's work ran out in
         self.drop_caches()
 
     def drop_caches(self) -> None:
@@ -88,7 +89,6 @@ class Router(State[RouterRecord]):
 
     def begin_step(self, step: int) -> None:
         self._step = step
-        self.turns_so_far = 0
         self._left[0] = WORK_A_STEP * (self._struggle.boost if self._struggle else 1)
 
     @property
@@ -129,7 +129,6 @@ class Router(State[RouterRecord]):
             self.spend(CALL_WORK)
             if trips.outcome[lead] <= _SOUGHT:
                 trips.outcome[lead] = _SOUGHT
-                self.turns_so_far = int(self._quests.turns[quest])
                 self._kept_at[quest] = self._step + 2  # so that it outlasts others' turn
                 if before > WORK_A_STEP / 2:
                     self._note_struggle(quest, goal)
@@ -157,11 +156,10 @@ class Router(State[RouterRecord]):
         least = SHARED_WITHIN * _distance(start, goal)
         chosen = -1
         for quest, other in enumerate(self._quests.goal.tolist()):
-            if (
-                self._builds[quest] == build
-                and (drift := _distance(goal, other)) <= least
-                and self._quests.stage[quest]
-            ):
+            if self._builds[quest] != build or not self._quests.stage[quest]:
+                continue
+            is_awaited = self._kept_at[quest] > self._step  # if it did not serve, it would be begun anew
+            if (drift := _distance(goal, other)) <= (0 if is_awaited else least):
                 least = drift
                 chosen = quest
         if chosen >= 0:
@@ -174,7 +172,7 @@ class Router(State[RouterRecord]):
     def _ledger(self, build: Build, chart: Chart) -> Ledger:
         ledger = self._ledgers.pop(build, None)
         if ledger is None or ledger.frame != chart.frame:
-            ledger = Ledger(build, chart.frame, np.zeros(PAID_BYTES, np.uint8))
+            ledger = Ledger(build, chart.frame, np.zeros(RECEIPTS, np.int16))
             self._quests.stage[[each == build for each in self._builds]] = Stage.UNUSED
             if len(self._ledgers) == MOST_CHARTS:
                 del self._ledgers[next(iter(self._ledgers))]
@@ -185,15 +183,15 @@ class Router(State[RouterRecord]):
         """Spend what is left of the step's work on the sectors round the obstacles, before any route needs them."""
         if not self.has_work_left:
             return
-        if self._struggle:  # with work to spare, nobody is waiting for it
+        if self._struggle and self._kept_at[self._struggle.quest] < self._step:  # nobody has come back to it
             self._end_struggle()
         chart = self._atlas.chart(landscape, build)
         ledger = self._ledger(build, chart)
         if ledger.box is None or ledger.cursor is None:
             low, high = np.clip(landscape.bounds, chart.frame.low, chart.frame.high).tolist()
             ledger.box = tuple(low), tuple(high)
-            ledger.cursor = np.array([*low, high[1] + chart.frame.cell])
-        if ledger.cursor[1] <= ledger.box[1][1]:
+            ledger.cursor = np.array([*low, high[1] + chart.frame.cell, 0])
+        if ledger.cursor[1] <= ledger.box[1][1] and ledger.cursor[3] < PREPARING_WORK:
             self._atlas.prepare(chart, Meter(ledger.paid, self._left), *ledger.box, ledger.cursor)
 
     def disturb(self, space: Space, boxes: Array) -> None:
@@ -233,7 +231,7 @@ class Router(State[RouterRecord]):
     def route(self, landscape: Landscape, build: Build, start: checks.Point, goal: checks.Point) -> Desk:
         """One trip, at once and from a field of its own."""
         if self._apart is None:
-            self._apart = Search(QuestTable(2, 1), 0), new_desk(1), Meter(np.empty(0, np.uint8), np.zeros(1, np.int64))
+            self._apart = Search(QuestTable(2, 1), 0), new_desk(1), Meter(np.empty(0, np.int16), np.zeros(1, np.int64))
             self._apart[1].trips.most_nodes[0] = _ALL_THE_WAY
         search, desk, meter = self._apart
         trips = desk.trips
@@ -251,8 +249,8 @@ class Router(State[RouterRecord]):
             if ledger.box and ledger.cursor is not None and chart.frame == ledger.frame:
                 low, high = ledger.box
                 until = high[0], min(high[1], float(ledger.cursor[1]))
-                meter = Meter(np.empty(0, np.uint8), np.array([2**22]))
-                self._atlas.prepare(chart, meter, low, until, np.array([*low, until[1] + chart.frame.cell]))
+                meter = Meter(np.empty(0, np.int16), np.array([2**22]))
+                self._atlas.prepare(chart, meter, low, until, np.array([*low, until[1] + chart.frame.cell, 0]))
 
     # As state
 
@@ -278,9 +276,9 @@ class Router(State[RouterRecord]):
             require(0 <= build.layer < len(flocks.layers) and 0 <= build.terrain < len(flocks.terrains), "routes")
             require(build.radius > 0 and build.berth >= 0 and frame.cell > 0 and 0 <= frame.top_level < 60, "routes")
             require(all(len(point) == 2 for point in ledger.box or ()), "routes")
-            require(ledger.paid.shape == (PAID_BYTES,) and ledger.paid.dtype == np.uint8, "routes")
+            require(ledger.paid.shape == (RECEIPTS,) and ledger.paid.dtype == np.int16, "routes")
             if (cursor := ledger.cursor) is not None:
-                require(cursor.shape == (3,) and cursor.dtype == float and np.isfinite(cursor).all(), "routes")
+                require(cursor.shape == (4,) and cursor.dtype == float and np.isfinite(cursor).all(), "routes")
 
     def restore(self, record: RouterRecord, entity_for: Naming) -> None:
         self._ledgers = {ledger.build: ledger.copy() for ledger in record.ledgers}

@@ -4,7 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import LANES, Floats, Vector, Vectors, greater, inline, lesser, on_stack, plane_kernel, routine, vector
+from ..compiled import (
+    LANES,
+    Floats,
+    Vector,
+    Vectors,
+    greater,
+    hashed,
+    inline,
+    lesser,
+    on_stack,
+    plane_kernel,
+    routine,
+    vector,
+)
 from .chart import NODES, NONE, SIDE, WAYS, Chart, Texture, bounds_of, cell_at_level, sector_numbers
 from .exits import choose_exits
 from .layout import lay_out, link_cost
@@ -25,6 +38,7 @@ from .pages import (
 from .sweeps import price_links, sweep
 
 SPARE_SECTORS = MOST_EXITS + 32  # that any one piece of work may need
+PREPARING_WORK = 25_000_000  # at the most; enough for the largest tile map
 SPARE_PAGES = SPARE_SECTORS * MOST_PAGES
 
 
@@ -35,7 +49,7 @@ def has_spares(chart: Chart) -> Any:
 
 @inline
 def _bucket(chart: Chart, level: int, x: int, y: int) -> int:
-    return (x * 0x2545F4914F6CDD1D + y * 0x1E3779B97F4A7C15 + level * 0x165667B19E3779F9) >> 32 & len(chart.buckets) - 1
+    return hashed(x, y, level, len(chart.buckets))
 
 
 @inline
@@ -219,16 +233,17 @@ def list_anew(chart: Chart) -> None:
 def prepare(chart: Chart, meter: Meter, low: Vector, high: Vector, cursor: Floats) -> bool:
     """Build the sectors of a box, row by row, while the meter lasts. Returns False if it ran out of spares.
 
-    `cursor` holds the x and y that it has come to, and the y of the next row.
+    `cursor` holds the x and y that it has come to, the y of the next row, and the work so far.
     """
     sectors = chart.sectors
     level = 0
-    while cursor[1] <= high[1] and meter.left[0] > 0:
+    while cursor[1] <= high[1] and cursor[3] < PREPARING_WORK and meter.left[0] > 0:
         if not has_spares(chart):
             return False
         sector = sector_at(chart, vector(low, (cursor[0], cursor[1], 0)), level)
         pay_for(meter, sectors, sector)
         meter.left[0] -= 1
+        cursor[3] += sectors.work[sector]
         level = sectors.level[sector]
         beyond = sectors.corner[sector] + (SIDE + 0.5) * sectors.cell[sector] + 0.5 * chart.frame.cell
         cursor[0] = max(beyond[0], cursor[0] + chart.frame.cell)

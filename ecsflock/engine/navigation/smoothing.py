@@ -2,27 +2,43 @@
 
 from typing import Any
 
-from ..compiled import Vector, inline, length, on_stack, routine
+from ..compiled import Vector, inline, left_of, length, on_stack, routine, unit
 from ..ground.lines import free_run, travel
 from ..ground.pieces import is_even
 from ..ground.points import SIGHT, clearance
-from .chart import NONE, Chart
+from .chart import FLANK, NONE, Chart
 from .nodes import slide_to
 from .tracing import PathTable
 
 _ROOM_KEPT = 0.9
-_NO_SLOWER = 1 + 1e-9
+NO_SLOWER = 1 + 1e-9
 _FINEST = 0.04  # of a route's length: a corner is moved no more exactly than this
+
+
+@routine
+def time_along(chart: Chart, a: Vector, b: Vector) -> float:
+    """As a distance on bare ground. A formation takes as long as its slower flank."""
+    taken = travel(chart.ground, chart.mover, a, b - a)
+    if chart.berth and chart.frame.fastest:
+        flank = left_of(unit(b - a)) * (FLANK * chart.berth)
+        taken = max(
+            taken,
+            travel(chart.ground, chart.mover, a + flank, b - a),
+            travel(chart.ground, chart.mover, a - flank, b - a),
+        )
+    return float(taken)
+
+
+@inline
+def is_open(chart: Chart, a: Vector, b: Vector, room: float) -> Any:
+    """With most of this much room."""
+    return free_run(chart.ground, chart.mover, a, b - a, max(SIGHT * chart.mover.radius, _ROOM_KEPT * room)) == 1
 
 
 @routine
 def _is_better(chart: Chart, a: Vector, b: Vector, cost: float, room: float) -> bool:
     """Whether going straight is possible, and as good as a way with this cost and this much room."""
-    ground = chart.ground
-    mover = chart.mover
-    if free_run(ground, mover, a, b - a, max(SIGHT * mover.radius, _ROOM_KEPT * room)) < 1:
-        return False
-    return bool(is_even(ground, mover) or travel(ground, mover, a, b - a) <= _NO_SLOWER * cost)
+    return bool(is_open(chart, a, b, room) and (not chart.frame.fastest or time_along(chart, a, b) <= NO_SLOWER * cost))
 
 
 @inline
@@ -40,24 +56,23 @@ def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int
     mover = chart.mover
     path.taken[0] = 0
     for index in range(0 if is_even(ground, mover) else count - 1):
-        move = path.point[index + 1] - path.point[index]
-        path.taken[index + 1] = path.taken[index] + travel(ground, mover, path.point[index], move)
+        path.taken[index + 1] = path.taken[index] + time_along(chart, path.point[index], path.point[index + 1])
     for index in range(count if chart.berth else 0):
         path.room[index] = clearance(ground, mover, path.point[index], chart.berth)[0]
 
     out.point[first] = path.point[0]
     last = first
     here = 0
-    stride = 4
+    leap = 4
     while here < count - 1:
         reached = here
         beyond = count
         while beyond - reached > 1:  # gallop, and then halve
-            trial = min(reached + stride, count - 1) if beyond == count else (reached + beyond) // 2
+            trial = min(reached + leap, count - 1) if beyond == count else (reached + beyond) // 2
             cost = path.taken[trial] - path.taken[here]
             if _is_better(chart, path.point[here], path.point[trial], cost, _least_room(chart, path, here, trial)):
                 reached = trial
-                stride *= 2
+                leap *= 2
             else:
                 beyond = trial
         if reached == here:
@@ -66,7 +81,7 @@ def smooth(chart: Chart, path: PathTable, count: int, out: PathTable, first: int
         last += 1
         out.point[last] = path.point[reached]
         out.room[last] = _least_room(chart, path, here, reached)
-        stride = max(reached - here, 4)
+        leap = max(reached - here, 4)
         here = reached
     return _tighten(chart, out, first, last) + 1 - first
 
@@ -108,15 +123,13 @@ def _tighten(chart: Chart, out: PathTable, first: int, last: int) -> int:
 @routine
 def _drawn_back(chart: Chart, corner: Vector, toward: Vector, other: Vector, room: float, finest: float) -> Vector:
     """The corner, moved along one of its stretches for as long as the other stays good."""
-    ground = chart.ground
-    mover = chart.mover
-    onward = travel(ground, mover, corner, other - corner)
+    onward = time_along(chart, corner, other)
     good = 0.0
     bad = 2.0
     share = 1.0
     while good < 1 and (bad - good) * length(toward - corner) > finest:
         trial = toward + (corner - toward) * (1 - share)
-        if _is_better(chart, trial, other, onward + travel(ground, mover, trial, corner - trial), room):
+        if _is_better(chart, trial, other, onward + time_along(chart, trial, corner), room):
             good = share
         else:
             bad = share

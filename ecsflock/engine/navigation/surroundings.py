@@ -15,6 +15,7 @@ from ..compiled import (
     Vectors,
     dot,
     floored,
+    hashed,
     inline,
     length,
     plane_kernel,
@@ -99,13 +100,8 @@ def _walk_round(
 
 
 @inline
-def _bucket(x: int, y: int, buckets: int) -> int:
-    return (x * 0x2545F4914F6CDD1D + y * 0x1E3779B97F4A7C15) >> 32 & buckets - 1
-
-
-@inline
 def _spot_at(spots: SpotTable, buckets: Ints32, x: int, y: int) -> Any:
-    spot = buckets[_bucket(x, y, len(buckets))]
+    spot = buckets[hashed(x, y, 0, len(buckets))]
     while spot != NONE and (spots.x[spot] != x or spots.y[spot] != y):
         spot = spots.next[spot]
     return spot
@@ -116,8 +112,8 @@ def _note(spots: SpotTable, buckets: Ints32, spot: int, x: int, y: int) -> None:
     spots.x[spot] = x
     spots.y[spot] = y
     spots.walk[spot] = np.inf
-    spots.next[spot] = buckets[_bucket(x, y, len(buckets))]
-    buckets[_bucket(x, y, len(buckets))] = spot
+    spots.next[spot] = buckets[hashed(x, y, 0, len(buckets))]
+    buckets[hashed(x, y, 0, len(buckets))] = spot
 
 
 @plane_kernel
@@ -180,14 +176,14 @@ def _spread_out(candidates: Vectors, apart: float, placed: Vectors, count: int, 
     for candidate in range(len(candidates)):
         while listed < count:
             cell = floored(placed[listed] / apart)
-            bucket = _bucket(int(cell[0]), int(cell[1]), len(firsts))
+            bucket = hashed(int(cell[0]), int(cell[1]), 0, len(firsts))
             nexts[listed] = firsts[bucket]
             firsts[bucket] = listed
             listed += 1
         cell = floored(candidates[candidate] / apart)
         is_clear = count < len(placed)
         for around in range(9 if is_clear else 0):
-            other = firsts[_bucket(int(cell[0]) + around % 3 - 1, int(cell[1]) + around // 3 - 1, len(firsts))]
+            other = firsts[hashed(int(cell[0]) + around % 3 - 1, int(cell[1]) + around // 3 - 1, 0, len(firsts))]
             while other != NONE:
                 offset = placed[other] - candidates[candidate]
                 is_clear &= dot(offset, offset) > 0.999 * apart * apart

@@ -43,7 +43,7 @@ def _descend(node: int, page: int, lane: int, nodes: Ints32) -> int:
     nodes[0] = node
     count = 1
     while node != end and count < SIDE * SIDE:
-        node += stride(code_of(page, node, lane) & WAYS - 1)
+        node += stride(code_of(page, node, lane) & (WAYS - 1))
         nodes[count] = node
         count += 1
     return count
