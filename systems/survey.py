@@ -60,6 +60,7 @@ class Survey(State[SurveyRecord]):
         self._router = router
         self.on_disturbance: list[Callable[[Disturbance], None]] = []
         self.disturbance: Disturbance | None = None  # of this step
+        self.has_obstacles = False  # in this step
         self.changed_at = -1  # the step
         self.may_be_uneven = False  # some boid's ground_speed may not be 1
         self._size: checks.Point | None = store.space.size
@@ -82,9 +83,8 @@ class Survey(State[SurveyRecord]):
 
     @property
     def ground(self) -> Ground | None:
-        """None if there are no obstacles."""
-        landscape = self.landscape
-        return landscape.ground if landscape.shown else None
+        """Within a step. None if there are no obstacles."""
+        return self.landscape.ground if self.has_obstacles else None
 
     def _shown(self) -> Landscape:
         store = self._store
@@ -124,9 +124,7 @@ class Survey(State[SurveyRecord]):
         blocks = self._blocks.footprints
         self._blocks.renew(store)
         is_resized = self._size != store.space.size
-        has_news = (
-            obstacles.have_news() or obstacles.before or obstacles.vacated() or blocks is not self._blocks.footprints
-        )
+        has_news = obstacles.have_news() or obstacles.have_history() or blocks is not self._blocks.footprints
         if has_news or is_resized or self._landscape is None or self._landscape.space != store.space:
             self._shown()
             changes = obstacles.changes()
@@ -141,7 +139,8 @@ class Survey(State[SurveyRecord]):
             self._size = store.space.size
             if len(boxes):
                 self._tell(boxes, slides)
-        if self._landscape and self._landscape.shown:
+        self.has_obstacles = bool(self._landscape and self._landscape.shown)
+        if self._landscape and self.has_obstacles:
             self._landscape.fit(store.census.largest_radius)
             self._router.begin_step(store.clock.steps)
 

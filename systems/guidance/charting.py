@@ -4,7 +4,7 @@ from ecsflock.engine.navigation.atlas import Build
 from ecsflock.engine.navigation.router import Router
 
 from ..state.store import Store
-from ..survey import landscape_of
+from ..survey import ground_of, landscape_of
 from ..system import Phase, System
 
 
@@ -15,8 +15,8 @@ class ChartingSystem(System):
     keeps_plans = True
 
     def run(self, store: Store) -> None:
-        if (landscape := landscape_of(store)).shown and store.dims == 2 and len(store.boids):
+        if ground_of(store) and store.dims == 2 and len(store.boids):
             flocks = store.flocks
             index = (flocks.count * ~flocks.frozen).argmax()
             build = Build.of(int(flocks.layer[index]), int(flocks.terrain[index]), float(flocks.radius[index]))
-            store.state(Router).prepare(landscape, build)
+            store.state(Router).prepare(landscape_of(store), build)

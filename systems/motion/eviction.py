@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ecsflock.engine.compiled import HEAVY, Vector, Vectors, dot, kernel, parallel
-from ecsflock.engine.ground.footprint import at_most, boxes_round
+from ecsflock.engine.compiled import HEAVY, Ints, Ints32, Vector, Vectors, dot, inline, least, lesser, parallel
+from ecsflock.engine.ground.index import box_of, gather_near, listed, new_list
 from ecsflock.engine.ground.lines import cast
-from ecsflock.engine.ground.pieces import Ground, singling
+from ecsflock.engine.ground.pieces import Form, Ground, singling
 from ecsflock.engine.ground.points import nearest_room
 from ecsflock.engine.ground.sliding import allowed_move
 from ecsflock.engine.spatial.space import is_near_box, shortest, wrapped
+from ecsflock.engine.vectors import norms
 
 from ..state.store import Store
 from ..state.tables import BoidTable, Role, mover_of, passage_of
@@ -27,27 +28,53 @@ class EvictionSystem(System):
         lows = highs = np.empty((0, store.dims))
         if disturbance := store.state(Survey).disturbance:
             lows, highs, slides = disturbance
-            for number, slide in slides.items():
-                [box] = at_most(1, boxes_round([store.obstacles.by_number[number].footprint], store.dims))
-                low = np.minimum(box[0], box[0] - slide)
-                high = np.maximum(box[1], box[1] - slide)
-                _sweep(boids, ground, number, *(tuple(each.tolist()) for each in (slide, low, high)))
+            if slides:
+                moves = np.array(list(slides.values()))
+                _sweep(boids, ground, np.array(list(slides)), moves, float(norms(moves).max()), range(len(boids)))
         _put_outside(boids, store.table(ClearedTable), ground, lows, highs, range(len(boids)))
 
 
-@kernel
-def _sweep(boids: BoidTable, ground: Ground, obstacle: int, slide: Vector, low: Vector, high: Vector) -> None:
-    """As the obstacle sees it, each boid has made the opposite move, and has slid along it."""
-    for row in range(len(boids)):
-        here = boids.position[row]
-        if boids.role[row] == Role.FIXED or not is_near_box(ground.space, here, low, high, boids.radius[row]):
+@parallel(HEAVY)
+def _sweep(boids: BoidTable, ground: Ground, obstacles: Ints, slides: Vectors, longest: float, rows: range) -> None:
+    """As an obstacle sees it, each boid has made the opposite move, and has slid along it."""
+    found = new_list()
+    for row in rows:
+        if boids.role[row] == Role.FIXED:
             continue
         mover = mover_of(boids, row, False)
-        if cast(ground, singling(mover, obstacle), here + slide, -slide)[0] < 1:
-            push = slide + allowed_move(ground, singling(mover, obstacle), here + slide, -slide)
-            boids.position[row] = wrapped(
-                ground.space, here + allowed_move(ground, singling(mover, -obstacle), here, push)
-            )
+        here = wrapped(ground.space, boids.position[row])
+        count = gather_near(ground, here, mover.radius + longest, found)
+        slid = _next_near(ground, found, count, here, mover.radius + longest, obstacles, -1)
+        while slid < len(obstacles):
+            slide = slides[slid]
+            there = boids.position[row]
+            alone = singling(mover, obstacles[slid])
+            if cast(ground, alone, there + slide, -slide)[0] < 1:
+                push = slide + allowed_move(ground, alone, there + slide, -slide)
+                push = allowed_move(ground, singling(mover, -obstacles[slid]), there, push)
+                boids.position[row] = wrapped(ground.space, there + push)
+            slid = _next_near(ground, found, count, here, mover.radius + longest, obstacles, slid)
+
+
+@inline
+def _next_near(
+    ground: Ground, found: Ints32, count: int, here: Vector, reach: float, obstacles: Ints, after: int
+) -> int:
+    """The first of the sorted `obstacles` beyond `after` that has a piece within reach, or their count."""
+    first = len(obstacles)
+    for index in range(abs(count)):
+        piece = listed(found, count, index)
+        low, high = box_of(ground, piece)
+        if ground.pieces.form[piece] != Form.UNUSED and least(lesser(here - low, high - here)) >= -reach:
+            start = after + 1
+            stop = first
+            while start < stop:
+                middle = (start + stop) // 2
+                start, stop = (
+                    (middle + 1, stop) if obstacles[middle] < ground.pieces.obstacle[piece] else (start, middle)
+                )
+            first = start if start < first and obstacles[start] == ground.pieces.obstacle[piece] else first
+    return first
 
 
 @parallel(4 * HEAVY)

@@ -15,6 +15,8 @@ class TerrainSystem(System):
 
     def run(self, store: Store) -> None:
         survey = store.state(Survey)
+        if not (survey.has_obstacles or survey.may_be_uneven):
+            return
         landscape = survey.landscape
         if landscape.is_uneven or survey.may_be_uneven:
             _feel_ground(store.boids, landscape.ground, range(len(store.boids)))

@@ -73,6 +73,10 @@ class Obstacles(State[ObstaclesRecord]):
     def have_news(self) -> bool:
         return bool(self._watch.changed or self.unshown)
 
+    def have_history(self) -> bool:
+        """Whether anything waits for `end_changes`."""
+        return bool(self.before) or len(self._first_numbers) > len(self.by_entity)
+
     def obstacle_changed(self, entity: int, obstacle: Obstacle, slide: checks.Point | None) -> None:
         self._watch.changed[entity] = None
         if slide is None:
