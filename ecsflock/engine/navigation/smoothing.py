@@ -13,6 +13,7 @@ from .tracing import PathTable
 _ROOM_KEPT = 0.9
 NO_SLOWER = 1 + 1e-9
 _FINEST = 0.04  # of a route's length: a corner is moved no more exactly than this
+_FINEST_OF_A_STRETCH = 0.33  # or than this share of the mean stretch, if that is less
 
 
 @routine
@@ -106,7 +107,7 @@ def _tighten(chart: Chart, out: PathTable, first: int, last: int) -> int:
     whole = 0.0
     for corner in range(first, last):
         whole += length(out.point[corner + 1] - out.point[corner])
-    finest = max(_FINEST * whole, 0.5 * chart.mover.radius)
+    finest = max(whole * min(_FINEST, _FINEST_OF_A_STRETCH / max(last - first, 1)), 0.5 * chart.mover.radius)
     kept = first
     for corner in range(first + 1, last):
         before = out.point[kept]
