@@ -78,6 +78,12 @@ class Core:
         self._store.sync()
         return self._store
 
+    @property
+    def _unsynced(self) -> Store:
+        """The store, for a call that catches up with esper in its own way."""
+        self._check_open()
+        return self._store
+
     def _check_open(self) -> None:
         if self._store.closed or self._world not in esper.list_worlds():
             raise RuntimeError("this simulation has been closed, or its esper world deleted; make a new one")
@@ -155,7 +161,10 @@ class Core:
         self._store.roster.remove(flock)
 
     def _own(self, flock: Flock | str) -> Flock:
-        store = self._open
+        return self._found_in(self._open, flock)
+
+    @staticmethod
+    def _found_in(store: Store, flock: Flock | str) -> Flock:
         if isinstance(flock, str):
             return store.roster[flock]
         if not isinstance(flock, Flock) or flock.store is not store:

@@ -1,5 +1,7 @@
 """Questions that game logic asks about where boids are."""
 
+from itertools import filterfalse
+
 import numpy as np
 
 from ecsflock.components import Flock
@@ -17,6 +19,10 @@ def _candidates(store: Store, flock: Flock | None) -> tuple[Array, Array, Array]
     return boids.entity[rows], boids.id[rows], boids.position.take(rows, axis=0)
 
 
+def _without(dead: list[int], entities: Array) -> list[int]:
+    return list(filterfalse(set(dead).__contains__, entities.tolist()))
+
+
 def _squared_distances(store: Store, positions: Array, point: checks.Point) -> Array:
     total = np.zeros(len(positions))
     for column, at, period in zip(positions.T, point, store.space.period, strict=True):  # faster than by rows
@@ -26,26 +32,31 @@ def _squared_distances(store: Store, positions: Array, point: checks.Point) -> A
 
 
 def in_circle(store: Store, center: checks.VectorLike, radius: float, flock: Flock | None) -> list[int]:
+    dead = store.sync_but_for_deaths()
     entities, ids, positions = _candidates(store, flock)
     squared = _squared_distances(store, positions, checks.point(center, "center", store.dims))
     found = np.flatnonzero(squared <= np.square(checks.not_negative(radius, "radius")))
-    return entities[found[np.lexsort((ids[found], squared[found]))]].tolist()  # type: ignore[no-any-return]
+    return _without(dead, entities[found[np.lexsort((ids[found], squared[found]))]])
 
 
 def in_rect(store: Store, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | None) -> list[int]:
     corners = checks.point(corner, "corner", store.dims), checks.point(opposite, "opposite", store.dims)
+    dead = store.sync_but_for_deaths()
     entities, ids, positions = _candidates(store, flock)
     within = np.ones(len(entities), bool)
     for column, low, high, period in zip(positions.T, *np.sort(corners, axis=0), store.space.period, strict=True):
         within &= (column - low) % period <= high - low if period else (column >= low) & (column <= high)
-    return entities[within][np.argsort(ids[within])].tolist()  # type: ignore[no-any-return]
+    return _without(dead, entities[within][np.argsort(ids[within])])
 
 
 def nearest(store: Store, point: checks.VectorLike, within: float | None, flock: Flock | None) -> int | None:
+    dead = store.sync_but_for_deaths()
     entities, ids, positions = _candidates(store, flock)
     squared = _squared_distances(store, positions, checks.point(point, "point", store.dims))
     reach = np.inf if within is None else checks.not_negative(within, "within")
-    if not len(entities) or (least := squared.min()) > reach * reach:
+    if dead:
+        squared[store.rows.of(dead) if flock is None else np.isin(entities, dead)] = np.inf
+    if (least := squared.min(initial=np.inf)) == np.inf or least > reach * reach:
         return None
     tied = np.flatnonzero(squared == least)
     return int(entities[tied[ids[tied].argmin()]])

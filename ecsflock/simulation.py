@@ -52,19 +52,19 @@ class Simulation(Core):
 
     def in_circle(self, center: checks.VectorLike, radius: float, flock: Flock | str | None = None) -> list[int]:
         """The boids whose centers are within `radius` world units of a point, nearest first."""
-        return queries.in_circle(self._open, center, radius, self._maybe(flock))
+        return queries.in_circle(self._unsynced, center, radius, self._maybe(flock))
 
     def in_rect(
         self, corner: checks.VectorLike, opposite: checks.VectorLike, flock: Flock | str | None = None
     ) -> list[int]:
         """The boids whose centers are in a rectangle or a box, given any two opposite corners."""
-        return queries.in_rect(self._open, corner, opposite, self._maybe(flock))
+        return queries.in_rect(self._unsynced, corner, opposite, self._maybe(flock))
 
     def nearest(
         self, point: checks.VectorLike, within: float | None = None, flock: Flock | str | None = None
     ) -> int | None:
         """The boid nearest to a point, or None. `within` is in world units, and unlimited by default."""
-        return queries.nearest(self._open, point, within, self._maybe(flock))
+        return queries.nearest(self._unsynced, point, within, self._maybe(flock))
 
     def nearest_enemies(self, within: float | None = None, flock: Flock | str | None = None) -> dict[int, int]:
         """Each boid's nearest of another team, for those with one `within` so many world units, if given."""
@@ -92,7 +92,10 @@ class Simulation(Core):
         return surveying.is_free(self._open, points, radius, self._maybe(flock))
 
     def _maybe(self, flock: Flock | str | None) -> Flock | None:
-        return None if flock is None else self._own(flock)
+        if flock is None:
+            return None
+        self._unsynced.sync_but_for_deaths()
+        return self._found_in(self._store, flock)
 
     # Saving
 

@@ -215,3 +215,21 @@ def test_nearest_enemies_equal_brute_force(crowd, within, flock):
             wanted[entity] = enemy
     assert wanted
     assert crowd.nearest_enemies(within, flock) == wanted
+
+
+@pytest.mark.parametrize("immediate", [False, True])
+@pytest.mark.parametrize("by_flock", [False, True])
+def test_questions_between_deletions_never_name_the_dead(immediate, by_flock):
+    sim = ef.Simulation(auto=False)
+    flock = sim.add_flock("a")
+    living = sim.spawn(flock, positions=[(x, 0) for x in range(150)])
+    only = flock if by_flock else None
+    while living:
+        assert sim.nearest((0, 0), flock=only) == living[0]
+        assert sim.in_circle((0, 0), 999, only) == sim.in_rect((-1, -1), (999, 1), only) == living
+        esper.delete_entity(living.pop(0), immediate)
+        if len(living) == 20:
+            living.append(esper.create_entity(ef.Position(500, 0), ef.Velocity(), ef.FlockMember(flock)))
+            esper.delete_entity(living.pop(0), immediate)
+            esper.delete_entity(living.pop(0), immediate)
+    assert sim.nearest((0, 0), flock=only) is None

@@ -11,7 +11,7 @@ from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.spatial.space import Space
 from ecsflock.engine.store import esper_tables
-from ecsflock.engine.store.esper_tables import in_world
+from ecsflock.engine.store.esper_tables import Log, in_world
 from ecsflock.engine.store.row_store import RowStore
 
 from .census import Census, take_census
@@ -58,10 +58,8 @@ class Store(RowStore):
         super().end_step()
         self.for_this_step.clear()
 
-    def _has_news(self) -> bool:
-        if self.roster.watch.changed or super()._has_news():
-            return True
-        return bool(self.mirrors) and any(mirror.watch.changed for mirror in self.mirrors.values())
+    def _logs(self) -> list[Log]:
+        return [*super()._logs(), self.roster.watch.changed, *(each.watch.changed for each in self.mirrors.values())]
 
     def _before_binding(self, admit: bool) -> None:
         self.obstacles.note_doomed()

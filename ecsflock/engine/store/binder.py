@@ -39,12 +39,12 @@ class Binder:
         self.waiting: dict[int, int] = {}  # the ids of entities that are not yet whole
         self._essentials: list[Binding] = []
         self._families: dict[type, Callable[[Any], Binding]] = {}
-        self._logs = [watcher.doomed]
+        self.logs = [watcher.doomed]
         self._patience: dict[int, int] = {}
 
     def register(self, binding: Binding) -> None:
         self.watcher.add(binding.watch)
-        self._logs.append(binding.watch.changed)
+        self.logs.append(binding.watch.changed)
         self._essentials += [binding] * binding.essential
         if binding.numbers_boids:
             self._numbering = binding.watch
@@ -61,13 +61,10 @@ class Binder:
                     self.register(make(kind))
         self.watcher.renew()
 
-    def has_news(self) -> bool:
-        return any(self._logs)
-
     def sync(self, admit: bool = True) -> None:
         """All is checked first. A component that does not suit raises each time, and nothing changes."""
         self._number_the_newborn()
-        heard = [(log, len(log)) for log in self._logs if log]
+        heard = [(log, len(log)) for log in self.logs if log]
         touched = list(dict.fromkeys(chain(self.watcher.doomed, *(b.watch.changed for b in self._essentials))))
         key_of = self.rows.key_of
         candidates = [entity for entity in touched if entity in key_of or entity in self.waiting]

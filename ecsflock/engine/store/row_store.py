@@ -11,12 +11,14 @@ from ..compiled import Table
 from ..spatial.space import Space
 from .binder import Binder
 from .clock import Clock
-from .esper_tables import Watcher, in_world
+from .esper_tables import Log, Watcher, in_world, living
 from .guard import Guard, Underway
 from .population import Population
 from .rows import Rows, RowTable
 from .state import GONE, Naming, Records, State
 from .world import World
+
+_MOST_UNBURIED = 64
 
 
 class RowStore:
@@ -88,8 +90,26 @@ class RowStore:
             with in_world(self.world):
                 self._catch_up(admit)
 
+    def sync_but_for_deaths(self) -> list[int]:
+        """For a question that can pass over the dead. Returns the boids that are deleted and still have rows.
+
+        Taking rows away costs as much for one as for dozens, so a game that asks and deletes by turns lets them gather.
+        """
+        logs = list(filter(None, self._logs()))
+        is_in_order = not (self.stepping or self.changing.torn or self.watcher.is_stale)
+        if logs and is_in_order and self.world == esper.current_world and max(map(len, logs)) <= _MOST_UNBURIED:
+            touched = set().union(*logs)
+            if touched <= self.rows.key_of.keys() and not living(touched):
+                return list(touched)
+        self.sync()
+        return []
+
+    def _logs(self) -> list[Log]:
+        """All that `sync` has to go through."""
+        return self.binder.logs
+
     def _has_news(self) -> bool:
-        return self.binder.has_news() or self.watcher.is_stale
+        return any(self._logs()) or self.watcher.is_stale
 
     def _catch_up(self, admit: bool) -> None:
         if self.changing.torn:
