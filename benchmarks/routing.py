@@ -13,7 +13,7 @@ from timing import RUNS, Row, empty_world, flock_step, in_turns, step, times
 
 import ecsflock as ef
 from ecsflock.engine.navigation.router import Router
-from ecsflock.systems.guidance.goals import Detour, DetourTable
+from ecsflock.systems.guidance.ways import Detour, DetourTable
 
 ROUTING = ("survey", "route", "detour", "charting")  # the systems that do it
 

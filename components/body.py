@@ -27,6 +27,12 @@ class Body(Handle):
     """Its speed on kinds of obstacle; None, the default, for the flock's."""
     layer = Attribute[str | None, str | None](checks.optional(checks.label))
     """The layer whose bodies and obstacles it meets; None, the default, for the flock's."""
+    mass = Attribute[float | None, float | None](_SIZE)
+    """Only ratios count; None, the default, for the flock's, or else 1 for a radius of 5 and in step with its area."""
+    turn_rate = Attribute[float | None, float | None](_SIZE)
+    """In radians a second; None, the default, for the flock's."""
+    turn_radius = Attribute[float | None, float | None](checks.optional(checks.not_negative))
+    """Of its tightest circle, in world units; None, the default, for the flock's."""
 
     def __init__(
         self,
@@ -37,8 +43,11 @@ class Body(Handle):
         team: str | int | None = None,
         terrain: Mapping[str, float] | None = None,
         layer: str | None = None,
+        mass: float | None = None,
+        turn_rate: float | None = None,
+        turn_radius: float | None = None,
     ) -> None:
-        values = radius, max_speed, max_accel, color, team, terrain, layer
+        values = radius, max_speed, max_accel, color, team, terrain, layer, mass, turn_rate, turn_radius
         given = zip(Body._attributes.values(), values, strict=True)
         self._loosen(*(attribute.checked(value) for attribute, value in given))
 

@@ -37,6 +37,9 @@ class FlockSettings(TypedDict, total=False):
     blend: Blending | None
     terrain: Mapping[str, float] | None
     layer: str | None
+    mass: float | None
+    turn_rate: float | None
+    turn_radius: float | None
 
 
 class Setting[Read, Written](Attribute[Read, Written]):
@@ -45,6 +48,11 @@ class Setting[Read, Written](Attribute[Read, Written]):
     def __init__(self, check: Callable[[Any, str], Any], default: Callable[[Any], Any]) -> None:
         super().__init__(checks.optional(check))
         self.default = default
+
+
+def _rate(value: Any, name: str) -> float | None:
+    """Infinity is what it reads as while unset."""
+    return None if isinstance(value, float) and value == math.inf else checks.positive(value, name)
 
 
 _Size = Setting[float, float | None]
@@ -89,6 +97,12 @@ class Settings(HasAttributes):
     """Members' speed on kinds of obstacle, in place of the obstacles' own: `{"water": 1}`. Empty by default."""
     layer = Setting[str, str | None](checks.label, lambda flock: USUAL_LAYER)
     """Members meet only the bodies and the obstacles of this layer; "ground" by default."""
+    mass = _Size(checks.positive, lambda flock: (flock.radius / USUAL_RADIUS) ** 2)
+    """The heavier shoves the lighter. Only ratios count; by default 1 for a radius of 5, and in step with the area."""
+    turn_rate = _Size(_rate, lambda flock: math.inf)
+    """In radians a second; unlimited by default. With a limit, members move only along their headings."""
+    turn_radius = _Size(checks.not_negative, lambda flock: 0.0)
+    """Of members' tightest circle, in world units; 0 by default. With more, they move only along their headings."""
 
     @classmethod
     def _label(cls, name: str) -> str:

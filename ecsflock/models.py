@@ -13,6 +13,7 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         # sync
         s.SyncSystem(),
         s.SurveySystem(),
+        s.PlugSystem(),
         s.EvictionSystem(),
         s.TerrainSystem(),
         s.TrailSystem(),
@@ -23,10 +24,11 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         s.ClaimSystem(),
         s.PassingSystem(),
         s.TargetSeekingSystem(),
-        s.WaitingSystem(),
         s.SlotSystem(),
         s.TargetSystem(),
         s.DetourSystem(),
+        s.JamSystem(),
+        s.CourseSystem(),
         s.ChartingSystem(),
         # sense
         s.SensingSystem(),
@@ -35,6 +37,9 @@ def _pipeline(*rules: System, move: list[System] | None = None) -> list[System]:
         s.Anticipation(),
         # move
         s.BlendSystem(),
+        s.VehicleSystem(),
+        s.CompanySystem(),
+        s.GivingWaySystem(),
         s.ArrivalSystem(),
         s.SettlingSystem(),
         *(move or _move()),

@@ -1,6 +1,6 @@
 """The Simulation: the one object that a game holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from ecsflock.components import Flock
 from ecsflock.engine import checks
 from ecsflock.engine.files import write_whole
 from ecsflock.engine.store import esper_tables
-from ecsflock.systems import Store
+from ecsflock.systems import Store, push
 
 from . import queries, rewinding, surveying
 from .core import Core
@@ -47,6 +47,13 @@ class Simulation(Core):
         with _made_whole(stated.size, stated.edges, stated.seed, stated.model, world, auto) as sim:
             fill(sim, scenario)
         return sim
+
+    def push(self, entities: Iterable[int] | int, velocity: Any) -> None:
+        """Strike boids: add a velocity in world units a second, or one each, which may take them past `max_speed`.
+
+        It fades at `max_accel`. Walls stop it, and solid boids pass it on. Frozen and Kinematic boids take no notice.
+        """
+        push(self._open, entities, velocity)
 
     # Queries for game logic
 
@@ -101,6 +108,7 @@ class Simulation(Core):
 
     def _whole(self, call: str) -> Store:
         self._store.check_between_steps(call)
+        self._store.check_speed_scales()
         return self._open
 
     def checksum(self) -> int:

@@ -21,7 +21,6 @@ class Waves(arcade.Window):
         ship = self.sim.add_flock("player", radius=12)
         player = esper.create_entity(self.place, ef.Velocity(), ef.FlockMember(ship), ef.Kinematic())
         self.drones = self.sim.add_flock("drones", radius=8, max_speed=140, solid=True)
-        self.drones.rules["avoidance"].enabled = False
         self.sim.add(ef.Pursue(player), flocks=self.drones)
         self.sim.add(ef.SpriteSystem(arcade.Sprite, points=math.pi / 2))  # the picture faces up
         esper.set_handler("flock_emptied", self.next_wave)

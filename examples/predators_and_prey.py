@@ -29,7 +29,6 @@ class Scatter(ef.Behavior):
 sim = ef.Simulation(size=(1000, 700), edges="wrap", seed=2)
 starlings = sim.add_flock("starlings", radius=4)
 hawks = sim.add_flock("hawks", radius=8, max_speed=150)
-hawks.rules["avoidance"].enabled = False  # or they would keep away from their dinner
 sim.spawn(starlings, 300)
 for hawk in sim.spawn(hawks, 3):
     esper.add_component(hawk, Hunger())

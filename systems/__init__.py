@@ -38,21 +38,28 @@ from .formations.routes import RouteSystem
 from .formations.settling import SettlingSystem
 from .formations.slots import SlotSystem
 from .formations.states import StateSystem
-from .formations.waiting import WaitingSystem
 from .guidance.arrival import ArrivalSystem
 from .guidance.charting import ChartingSystem
+from .guidance.company import CompanySystem
+from .guidance.course import CourseSystem
 from .guidance.detours import DetourSystem
+from .guidance.giving_way import GivingWaySystem
+from .guidance.jams import JamSystem
+from .guidance.plugs import PlugSystem
+from .guidance.progress import Progress
 from .guidance.targets import TargetSystem
 from .lineup import Lineup
 from .motion.anticipation import Anticipation
 from .motion.banking import BankingSystem
 from .motion.blending import BlendSystem
+from .motion.blows import push
 from .motion.contacts import ContactSystem
 from .motion.edges import ContainmentSystem, EdgeSystem
 from .motion.eviction import EvictionSystem
 from .motion.integration import IntegrationSystem
 from .motion.terrain import TerrainSystem
 from .motion.turning import TurningSystem
+from .motion.vehicles import VehicleSystem
 from .motion.walls import WallSystem
 from .neighbors import pairs_within
 from .pipeline import Pipeline
@@ -84,8 +91,10 @@ __all__ = [
     "ChartingSystem",
     "ClaimSystem",
     "Cohesion",
+    "CompanySystem",
     "ContactSystem",
     "ContainmentSystem",
+    "CourseSystem",
     "Cruise",
     "DetourSystem",
     "EdgeSystem",
@@ -98,7 +107,9 @@ __all__ = [
     "FollowField",
     "FollowLeader",
     "FollowPath",
+    "GivingWaySystem",
     "IntegrationSystem",
+    "JamSystem",
     "Lineup",
     "Migration",
     "Mirror",
@@ -109,6 +120,8 @@ __all__ = [
     "PassingSystem",
     "Phase",
     "Pipeline",
+    "PlugSystem",
+    "Progress",
     "Pursue",
     "RenderSystem",
     "RosterRecord",
@@ -132,7 +145,7 @@ __all__ = [
     "TrailSystem",
     "TrailTable",
     "TurningSystem",
-    "WaitingSystem",
+    "VehicleSystem",
     "WallSystem",
     "Wander",
     "classroom",
@@ -145,6 +158,7 @@ __all__ = [
     "pairs_within",
     "place_anchor",
     "plan_of",
+    "push",
     "rebuild_shape",
     "reynolds",
     "stand_at",

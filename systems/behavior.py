@@ -10,7 +10,7 @@ from ecsflock.engine import checks
 from ecsflock.engine.compiled import LIGHT, Array, Flags, Floats32, Vectors32, dot, length, limit, parallel
 
 from .boids import Boids
-from .guidance.goals import GoalTable
+from .guidance.ways import CourseTable
 from .state.store import Store
 from .state.tables import BoidTable, FlockTable, Role
 from .steering import SteeringTable
@@ -81,9 +81,9 @@ class Behavior(System):
         result = self._as_rows(result, np.float32)
         watched = None if store.watched_entity is None else store.watched
         before = None if watched is None else steering.total[watched].copy()
-        yields = not self.wakes and (census.slots or census.targets)
+        yields = not self.wakes and census.guided
         if weight is None or yields or len(mask) or census.by_priority:
-            pliancy = store.table(GoalTable).pliancy if yields else _NO_GOALS
+            pliancy = store.table(CourseTable).pliancy if yields else _NO_GOALS
             faults = _add_each(boids, store.flocks, steering, result, weights, mask, pliancy, rows)
         else:
             faults = _add_evenly(steering.total, result, weight, rows)
@@ -129,7 +129,7 @@ class Behavior(System):
             mask = chosen[store.boids.flock]
         if self.having is not None:
             mask = store.having(self.having) & (mask if len(mask) else True)
-        if self.free_only and (store.census.slots or store.census.targets):
+        if self.free_only and store.census.guided:
             mask = (store.boids.role == Role.FREE) & (mask if len(mask) else True)
         return mask
 

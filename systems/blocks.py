@@ -4,6 +4,7 @@ import numpy as np
 
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.ground.footprint import Footprint, is_same
+from ecsflock.engine.ground.pieces import Block
 
 from .state.store import Store
 
@@ -25,7 +26,7 @@ class Blocks:
         """`footprints` stays the same list unless they have changed."""
         boids = store.boids
         census = store.census
-        if not (census.fixed and (census.slots or census.targets) and store.dims == 2):
+        if not (census.fixed and census.guided and store.dims == 2):
             if self.footprints:
                 self.put([])
             return
@@ -36,7 +37,9 @@ class Blocks:
         layers = np.unique(boids.layer[rows]).tolist()
         joined = {layer: _joined(store, rows[boids.layer[rows] == layer]) for layer in layers}
         fresh = [
-            Footprint(c, "", 0.0, store.roster.layers[layer], is_block=True) for layer, c in joined.items() if len(c)
+            Footprint(c, "", 0.0, store.roster.layers[layer], block=Block.FROZEN)
+            for layer, c in joined.items()
+            if len(c)
         ]
         if len(fresh) != len(self.footprints) or not all(map(is_same, fresh, self.footprints, strict=True)):
             self.footprints = fresh

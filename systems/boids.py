@@ -86,6 +86,8 @@ class Boids(HasAttributes):
     """In world units a second: the flock's, or the Body's."""
     max_accel = _Column()
     """In world units a second squared: the flock's, or the Body's."""
+    mass = _Column()
+    """The flock's, or the Body's; by default 1 for a radius of 5."""
     perception_radius = _Column()
     """How far each sees, in world units."""
     separation_radius = _Column()
@@ -136,6 +138,16 @@ class Boids(HasAttributes):
     def scratch(self) -> Array:
         """A float32 (n, dims) array that a behavior may fill and return, to save making one."""
         return self._store.table(SteeringTable).scratch
+
+    @property
+    def speed_scale(self) -> Array:
+        """What multiplies each boid's top speed; 1 by default, and 0 stuns. Write it, and it stays so."""
+        self._store.has_lent_speed_scales = True
+        return self._store.loans.lend(self.columns, "speed_scale", writable=True)
+
+    @speed_scale.setter
+    def speed_scale(self, scales: Any) -> None:
+        self.speed_scale[...] = scales
 
     @property
     def bank(self) -> Array:

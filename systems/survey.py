@@ -1,7 +1,9 @@
 """Keeping the landscape in step with the obstacles, and telling each step what has changed since the last."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, filterfalse
 from typing import NamedTuple
 
 import esper
@@ -9,9 +11,9 @@ import numpy as np
 
 from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
-from ecsflock.engine.ground.footprint import Footprint, at_most, differences
+from ecsflock.engine.ground.footprint import Footprint, at_most, boxes_round, differences
 from ecsflock.engine.ground.landscape import Landscape
-from ecsflock.engine.ground.pieces import Ground
+from ecsflock.engine.ground.pieces import Block, Ground
 from ecsflock.engine.navigation.router import Router
 from ecsflock.engine.store.esper_tables import in_world
 from ecsflock.engine.store.state import Naming, Record, Records, State, in_memory, require, unhashed
@@ -21,6 +23,7 @@ from .state.obstacles import MOST_NUMBER
 from .state.store import Store
 from .system import Phase, System
 
+_FIRST_MARK = MOST_NUMBER + 2**32  # past the numbers of blocks
 _MOST_BOXES = 32  # each boid may be held against each
 
 
@@ -46,6 +49,7 @@ class SurveyRecord(Record):
     size: checks.Point | None  # of the world at the last step
     changed_at: int
     vacated: list[tuple[int, int]] = unhashed(default_factory=list)
+    marks: list[Footprint] = field(default_factory=list)
     is_in_memory: bool | None = in_memory()
 
 
@@ -66,6 +70,8 @@ class Survey(State[SurveyRecord]):
         self._size: checks.Point | None = store.space.size
         self._blocks = Blocks()
         self._shown_blocks: list[Footprint] = []
+        self.marks: list[Footprint] = []  # plugs and jams
+        self._shown_marks: dict[int, Footprint] = {}
         self._landscape: Landscape | None = None
         self.entities: dict[int, int] = {}  # of the obstacles that the landscape shows, by number
 
@@ -95,9 +101,10 @@ class Survey(State[SurveyRecord]):
         if landscape is None or landscape.space != store.space:
             space = store.space
             self._router.drop_caches()
-            landscape = Landscape(space, lambda boxes: self._router.redraw(space, boxes))
+            landscape = Landscape(space, partial(self._router.redraw, space))
             obstacles.unshown = dict.fromkeys(obstacles.by_number)
             self._shown_blocks = []
+            self._shown_marks = {}
         landscape.adopt(store.roster.layers, store.roster.terrains)
         landscape.fit(store.census.largest_radius)
         changes = {number: obstacles.footprint_of(number) for number in obstacles.unshown}
@@ -112,9 +119,32 @@ class Survey(State[SurveyRecord]):
             self._shown_blocks = self._blocks.footprints
         if changes:
             landscape.show(changes)
+        self._show_marks(landscape)
         obstacles.unshown.clear()
         self._landscape = landscape
         return landscape
+
+    def _show_marks(self, landscape: Landscape) -> None:
+        kept = {number: each for number, each in self._shown_marks.items() if each in self.marks}
+        fresh = [each for each in self.marks if each not in kept.values()]
+        added = dict(zip(filterfalse(kept.__contains__, count(_FIRST_MARK)), fresh, strict=False))
+        if changes := dict.fromkeys(self._shown_marks.keys() - kept.keys()) | added:
+            landscape.show(changes)
+        self._shown_marks = kept | added
+
+    def mark(self, marks: list[Footprint]) -> None:
+        """Show these plugs and jams from now on. Call it early in a step. Those that stay must be the same objects."""
+        changed = [each for each in (*self.marks, *marks) if (each in self.marks) != (each in marks)]
+        if not changed:
+            return
+        store = self._store
+        landscape = self.landscape
+        self.marks = marks
+        self._show_marks(landscape)
+        block = min(each.block for each in changed)
+        self._router.disturb(store.space, boxes_round(changed, store.dims), block)
+        self.changed_at = store.clock.steps if block == Block.PLUG else self.changed_at
+        self._begin_routing()
 
     def refresh(self) -> None:
         """A step begins."""
@@ -139,6 +169,10 @@ class Survey(State[SurveyRecord]):
             self._size = store.space.size
             if len(boxes):
                 self._tell(boxes, slides)
+        self._begin_routing()
+
+    def _begin_routing(self) -> None:
+        store = self._store
         self.has_obstacles = bool(self._landscape and self._landscape.shown)
         if self._landscape and self.has_obstacles:
             self._landscape.fit(store.census.largest_radius)
@@ -162,7 +196,8 @@ class Survey(State[SurveyRecord]):
             for number, was in obstacles.changes().items()
         ]
         vacated = [(entity, number) for entity, number in obstacles.vacated() if esper.entity_exists(entity)]
-        return SurveyRecord(changes, self._blocks.footprints, self._size, self.changed_at, vacated, is_in_memory=True)
+        blocks = self._blocks.footprints
+        return SurveyRecord(changes, blocks, self._size, self.changed_at, vacated, self.marks, is_in_memory=True)
 
     def check(self, record: SurveyRecord, records: Records) -> None:
         dims = self._store.dims
@@ -170,8 +205,9 @@ class Survey(State[SurveyRecord]):
             require(change.slide is None or len(change.slide) == dims, "ground")
             require(change.was is None or change.was.is_whole(dims), "ground")
         require(all(0 < number < MOST_NUMBER for _, number in record.vacated), "ground")
-        for block in record.blocks:
-            require(block.is_whole(dims) and block.is_block and not (block.bands or block.is_area), "ground")
+        for each in (*record.blocks, *record.marks):
+            require(each.is_whole(dims) and not (each.bands or each.is_area), "ground")
+            require(Block.NONE < each.block <= max(Block) and 0 <= each.team < len(records["flocks"].teams), "ground")
 
     def restore(self, record: SurveyRecord, entity_for: Naming) -> None:
         obstacles = self._store.obstacles
@@ -183,6 +219,7 @@ class Survey(State[SurveyRecord]):
             if entity := entity_for(entity):
                 obstacles.reserve(entity, number)
         self._blocks.put(record.blocks)
+        self.marks = record.marks
         self._size = record.size
         self.changed_at = record.changed_at
         self.may_be_uneven = True

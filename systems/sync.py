@@ -45,6 +45,7 @@ class SyncSystem(System):
 
     def run(self, store: Store) -> None:
         store.sync()
+        store.check_speed_scales()
         for mirror in store.mirrors.values():
             mirror.read()
             if not store.clock.dt:

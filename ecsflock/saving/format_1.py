@@ -7,6 +7,7 @@ import numpy as np
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.navigation.router import blank_record
 from ecsflock.engine.store.rows import MOST_BOIDS
+from ecsflock.systems import Progress
 
 from .archive import Arrays
 
@@ -57,7 +58,12 @@ def _boid_tables(header: dict[str, Any], arrays: Arrays, ids: Array, flock_of: A
         "body": {"present": np.any([flags(f"body/{name}") for name in _BODY_COLUMNS], axis=0)},
         "slot": {"shown": flags("slot/placed") & np.isin(flock_of, shaped)},
     }
-    return {"copies": [_table(name, len(ids), arrays, **added.get(name, {})) for name in header["tables"]]}
+    copies = [_table(name, len(ids), arrays, **added.get(name, {})) for name in header["tables"]]
+    if "goal" in header["tables"]:
+        resting = flags("goal/resting")
+        at_rest = {"state": resting * np.uint8(Progress.SETTLED), "is_standing": resting, "has_stood": resting}
+        copies.append(_table("progress", len(ids), {}, **at_rest))
+    return {"copies": copies}
 
 
 def _flocks(header: dict[str, Any], arrays: Arrays, flock_of: Array) -> dict[str, Any]:

@@ -31,7 +31,6 @@ def muster():
     sim.add_obstacle(ef.Wall((1010, 210), (1090, 150), thickness=12))
     for name, team, color, formation, soldiers, weapon, at, facing in SQUADS:
         squad = sim.add_flock(name, team=team, color=color, formation=formation, max_speed=80)
-        squad.rules["avoidance"].enabled = False  # soldiers stand their ground
         for soldier in sim.spawn(squad, soldiers, at=at, facing=facing):
             esper.add_component(soldier, Health())
             esper.add_component(soldier, Weapon(**weapon))

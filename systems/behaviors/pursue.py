@@ -13,6 +13,7 @@ class Pursue(Aimed):
     """Head for where a target will be."""
 
     _saved_as = "pursue"
+    _hunts = True
     lookahead = Attribute[float, float](checks.not_negative)
     """How far ahead it guesses at most, in seconds; 2 by default."""
 

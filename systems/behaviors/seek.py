@@ -11,6 +11,7 @@ class Seek(Aimed):
     """Head for a target at full speed. Boids overshoot and come round again; to stop there, give them a `Target`."""
 
     _saved_as = "seek"
+    _hunts = True
 
     def aim(self, boids: Boids, position: Array, velocity: Array) -> Array:
         return steer_along(boids, boids.offset_to(position))

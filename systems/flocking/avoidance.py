@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from ecsflock.engine.compiled import LIGHT, Array, Ints32, Vectors32, dot, kernel, limit, parallel, single
-from ecsflock.engine.spatial.space import Space, shortest
+from ecsflock.engine.compiled import HEAVY, LIGHT, Array, Ints, Vectors32, dot, filled, limit, parallel, single
+from ecsflock.engine.spatial.grid import Grid, build_grid
+from ecsflock.engine.spatial.space import shortest, wrapped
+from ecsflock.engine.spatial.walk import new_walk, walk_some
 
 from ..behavior import Behavior
+from ..behaviors.aimed import Aimed
 from ..boids import Boids
-from ..guidance.goals import TargetTable
+from ..guidance.ways import CourseTable
+from ..lineup import Lineup
+from ..state.store import Store
 from ..state.tables import BoidTable, Role
 from ..steering import Sensed
 
@@ -21,29 +26,52 @@ class Avoidance(Behavior):
         store = self.store
         if not store.census.enemies:
             return None
-        threat = self.store.table(Sensed).threat
-        if store.census.targets:
-            threat = threat.copy()
-            _spare_targets(boids.columns, store.space, store.table(TargetTable), store.rows.by_key, threat)
-        _keep_away(boids.columns, threat, boids.scratch, range(len(boids)))
-        return boids.scratch
+        out = boids.scratch
+        out[...] = store.table(Sensed).threat
+        for entry in store.state(Lineup).pipeline.entries():
+            if isinstance(entry.system, Aimed):
+                _spare_quarry(store, entry.system, out)
+        if store.census.guided:
+            _spare_goals(boids.columns, store.table(CourseTable), out, range(len(boids)))
+        _keep_away(boids.columns, out, range(len(boids)))
+        return out
 
 
 @parallel(LIGHT)
-def _keep_away(boids: BoidTable, threat: Vectors32, out: Vectors32, rows: range) -> None:
+def _keep_away(boids: BoidTable, threat: Vectors32, rows: range) -> None:
     for row in rows:
         share = np.float32(1) if boids.role[row] == Role.FREE else _WHEN_GUIDED
-        out[row] = -limit(threat[row] * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
+        threat[row] = -limit(threat[row] * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
 
 
-@kernel
-def _spare_targets(boids: BoidTable, space: Space, targets: TargetTable, row_of: Ints32, threat: Vectors32) -> None:
-    """A boid does not avoid the one that it is chasing."""
-    for row in range(len(boids)):
-        prey = row_of[targets.key[row]]
-        if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.team[prey] != boids.team[row]:
-            offset = single(shortest(space, boids.position[prey] - boids.position[row]))
-            sight = boids.perception_radius[row]
-            share = offset * max(sight / (dot(offset, offset) + 1e-10 * sight * sight) - 1 / sight, 0.0)
-            if dot(share, threat[row]) > 0:  # otherwise it is out of view, or outweighed
-                threat[row] -= share
+@parallel(LIGHT)
+def _spare_goals(boids: BoidTable, course: CourseTable, threat: Vectors32, rows: range) -> None:
+    """A guided boid swerves from enemies, but they never hold it back."""
+    for row in rows:
+        if boids.role[row] >= Role.SLOT:
+            threat[row] -= course.aim[row] * max(dot(threat[row], course.aim[row]), np.float32(0))
+
+
+def _spare_quarry(store: Store, hunt: Aimed, threat: Array) -> None:
+    """Those that a behavior sends after a boid or a flock fear only other teams than that."""
+    boids = store.boids
+    if (team := hunt._quarrys_team) is not None and len(hunters := hunt._rows_steered):
+        hunters = hunters[boids.team[hunters] != team]
+        grid = build_grid(store.space, boids.position, store.census.typical_perception, boids.team != team)
+        _sense_again(boids, grid, hunters, threat, range(len(hunters)))
+
+
+@parallel(HEAVY)
+def _sense_again(boids: BoidTable, grid: Grid, hunters: Ints, threat: Vectors32, places: range) -> None:
+    near = new_walk(grid)
+    space = grid.cells.space
+    for place in places:
+        row = hunters[place]
+        here = wrapped(space, boids.position[row])
+        sight = boids.perception_radius[row]
+        total = filled(here, 0.0)
+        for index in range(walk_some(grid, here, sight, near, 0, 1, place)):
+            if boids.team[grid.rows[near.places[index]]] != boids.team[row]:
+                offset = shortest(space, grid.points[near.places[index]] - here)
+                total += offset * (sight / (dot(offset, offset) + 1e-10 * sight * sight) - 1 / sight)
+        threat[row] = single(total)

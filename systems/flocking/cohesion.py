@@ -8,7 +8,7 @@ from ecsflock.engine.compiled import LIGHT, MEDIUM, Array, Floats32, Vectors32, 
 
 from ..behavior import Behavior
 from ..boids import Boids
-from ..guidance.goals import GoalTable
+from ..guidance.ways import CourseTable
 from ..state.tables import BoidTable, Role
 from ..steering import Sensed
 
@@ -40,8 +40,8 @@ class SlotCohesion(Behavior):
 
 
 def _pull_to_slots(rule: Behavior, boids: Boids) -> None:
-    goals = rule.store.table(GoalTable)
-    _toward_slot(boids.columns, goals, rule.weights, boids.dt, boids.scratch, range(len(boids)))
+    course = rule.store.table(CourseTable)
+    _toward_slot(boids.columns, course, rule.weights, boids.dt, boids.scratch, range(len(boids)))
 
 
 @parallel(LIGHT)
@@ -52,11 +52,13 @@ def _toward_flockmates(boids: BoidTable, sensed: Sensed, out: Vectors32, rows: r
 
 
 @parallel(MEDIUM)
-def _toward_slot(boids: BoidTable, goals: GoalTable, weights: Floats32, dt: float, out: Vectors32, rows: range) -> None:
+def _toward_slot(
+    boids: BoidTable, course: CourseTable, weights: Floats32, dt: float, out: Vectors32, rows: range
+) -> None:
     for row in rows:
         weight = weights[boids.flock[row]]
-        if boids.role[row] == Role.SLOT and weight > 0 and not goals.resting[row]:
+        if boids.role[row] == Role.SLOT and weight > 0:
             # The weight makes the approach brisker, but never so brisk that it could not stop.
             braking = boids.max_accel[row] * min(0.5 * math.sqrt(weight), 0.8)
-            speed = min(braking_speed(length(goals.pull[row]), braking, dt), 2 * boids.max_speed[row]) * min(weight, 1)
-            out[row] = unit(goals.pull[row]) * (speed * boids.max_accel[row] / (boids.max_speed[row] * weight))
+            speed = min(braking_speed(length(course.pull[row]), braking, dt), 2 * boids.max_speed[row]) * min(weight, 1)
+            out[row] = unit(course.pull[row]) * (speed * boids.max_accel[row] / (boids.max_speed[row] * weight))

@@ -36,7 +36,7 @@ def _steer_past(boids: BoidTable, ground: Ground, out: Vectors32, rows: range) -
         out[row] = filled(here, 0.0)
         if boids.role[row] != Role.FREE:  # guided boids have routes
             continue
-        mover = mover_of(boids, row, False)
+        mover = mover_of(boids, row)
         heading = unit(velocity)
         speed = length(velocity)
         sight = 3 * speed * speed / boids.max_accel[row] + 4 * radius

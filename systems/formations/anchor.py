@@ -30,6 +30,7 @@ from ..state.store import Store
 from ..state.tables import FlockTable
 from ..system import Phase, System
 from .agenda import tracks_of
+from .driving import drive_round
 from .on_track import Tracks, on_track
 from .tables import AnchorTable, Request, Stage, Turn, anchors_of, top_speed
 
@@ -63,6 +64,9 @@ def _seek(anchors: AnchorTable, flocks: FlockTable, space: Space, tracks: Tracks
             _close_up(anchors, k, dt)
             if anchors.track_points[k]:
                 _follow_track(anchors, tracks, k, patience, dt)
+            elif anchors.turn_radius[k] and not anchors.crowd[k]:
+                goal = _fitting(anchors, space, k, anchors.goal[k])
+                drive_round(anchors, space, k, goal, _pace(anchors, k) * patience, anchors.max_accel[k] * _ACCEL, dt)
             else:
                 _wheel_then_advance(anchors, space, k, patience, dt)
         anchors.forward[k] = direction(space.size, anchors.heading[k])
@@ -178,6 +182,7 @@ def _wheel(anchors: AnchorTable, k: int, error: float, patience: float, dt: floa
     spare = max(_BUDGET * speed - length(anchors.velocity[k]) - anchors.closing_speed[k], 0.05 * speed)
     spin_up = anchors.max_accel[k] * _ACCEL / reach
     fastest = min(spare / reach, math.sqrt(spin_up)) * patience
+    fastest = min(fastest, _BUDGET * anchors.turn_rate[k]) if anchors.turn_rate[k] else fastest
     rate = min(fastest, braking_speed(abs(error), 0.9 * spin_up, dt))
     wanted = math.copysign(rate, error) if abs(error) > 1e-9 else 0.0
     change = wanted - anchors.spin[k]

@@ -9,9 +9,9 @@ from ecsflock.engine.compiled import Array
 from ecsflock.engine.ground.asking import all_sight
 from ecsflock.engine.vectors import bearing_of, norms
 
-from ..guidance.goals import GoalTable
+from ..guidance.errands import forget_errands
 from ..state.store import Store
-from ..state.tables import Role
+from ..state.tables import Role, TurningTable
 from ..survey import ground_of
 from ..system import Phase, System
 from .agenda import agenda_of, plan_of
@@ -77,7 +77,7 @@ def _disband(store: Store, flock: Flock) -> None:
     agenda_of(store).to_deal.discard(index)
     if SlotTable in store.tables:
         store.table(SlotTable).clear(rows)
-        store.table(GoalTable).clear(rows[store.boids.role[rows] != Role.TARGET])
+        forget_errands(store, rows[store.boids.role[rows] != Role.TARGET])
     kept = anchors_of(store).center[index].copy(), anchors_of(store).turn[index]
     anchors_of(store).clear(index)
     anchors_of(store).center[index], anchors_of(store).turn[index] = kept
@@ -148,6 +148,11 @@ def _measure_members(store: Store, flock: Flock, rows: Array) -> None:
     pace_setter = np.min if flock.keep_shape else np.max
     anchors.max_speed[index] = pace_setter(boids.max_speed[rows])
     anchors.max_accel[index] = pace_setter(boids.max_accel[rows])
+    anchors.turn_rate[index] = anchors.turn_radius[index] = 0
+    if store.census.vehicles:
+        rates = store.table(TurningTable).rate[rows]
+        anchors.turn_rate[index] = rates[rates > 0].min() if rates.any() else 0
+        anchors.turn_radius[index] = store.table(TurningTable).radius[rows].max()
     largest = boids.radius[rows].max()
     anchors.radius[index] = flock.radius if largest == np.float32(flock.radius) else largest
     anchors.ranked[index] = np.ptp(boids.rank[rows].astype(np.int64)) > 0
@@ -170,7 +175,8 @@ def _drop_anchor(store: Store, flock: Flock, rows: Array) -> None:
         center = center if all_sight(ground, mover_for(store, index), nearest[None], center[None])[0] else nearest
     way = store.boids.heading[rows].mean(axis=0, dtype=float)
     heading = bearing_of(way) if norms(way[:2]) > 0.5 else 0.0
-    if plan_of(flock).legs and not isinstance((leg := plan_of(flock).legs[0]).goal, int):
+    can_pivot = not anchors.turn_radius[index]
+    if can_pivot and plan_of(flock).legs and not isinstance((leg := plan_of(flock).legs[0]).goal, int):
         way = store.space.shortest(leg.goal - center)
         if anchors.turn[index] != Turn.FIXED and norms(way[:2]) > 8 * anchors.radius[index]:
             heading = bearing_of(way)
@@ -233,10 +239,6 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     table.index[rows] = choice
     table.offset[rows] = offsets
     table.facing[rows] = slots.facings[choice]
-    goals = store.table(GoalTable)
-    goals.resting[rows] &= ~goals.waiting[rows]
-    goals.stalled[rows] = 0
-    goals.waiting[rows] = False
     if flock.formation is None:
         hide_slots(store, rows)
     else:

@@ -11,7 +11,7 @@ from ecsflock.engine import checks
 from ecsflock.engine.compiled import Array
 from ecsflock.engine.ground.asking import passes_near
 
-from ..guidance.goals import GoalTable
+from ..guidance.errands import forget_errands
 from ..state.store import Store
 from ..survey import Disturbance, Survey
 from .agenda import Agenda, Plan, plan_of
@@ -114,7 +114,7 @@ class Commands:
     def members_moved(self, rows: Array) -> None:
         hide_slots(self._store, rows)
         self._store.tables.clear_rows(SlotTable, rows)
-        self._store.tables.clear_rows(GoalTable, rows)
+        forget_errands(self._store, rows[~self._store.boids.targeted[rows]])
 
     def _ground_changed(self, change: Disturbance) -> None:
         """Slots that were moved aside may go back."""

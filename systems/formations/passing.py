@@ -62,7 +62,7 @@ def _sidestep(anchors: AnchorTable, grid: Grid, ground: Ground, present: Flags, 
         to_goal = shortest(space, anchors.goal[k] - center)
         if present[k] and anchors.stage[k] == Stage.MARCHING and length(to_goal) > reach:
             pace = PACE * top_speed(anchors, k)
-            mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.radius[k], False)
+            mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.radius[k])
             sight = _SIGHT * reach + largest
             for index in range(walk(grid, center, sight + reach + largest, near)):
                 other = grid.rows[near.places[index]]

@@ -12,7 +12,7 @@ from ecsflock.engine.navigation.router import Router
 from ecsflock.engine.navigation.trips import Desk, Outcome
 from ecsflock.engine.vectors import arcs_of, bearing_of, dots, norms
 
-from ..guidance.goals import DetourTable
+from ..guidance.ways import DetourTable
 from ..state.store import Store
 from ..survey import Disturbance, Survey, ground_of, landscape_of
 from ..system import Phase, System

@@ -3,12 +3,18 @@
 from ecsflock.engine.compiled import dot, inline, kernel, length
 from ecsflock.engine.spatial.space import Space
 
-from ..guidance.arrival import STUCK, stall_time, to_goal
-from ..guidance.goals import Detour, DetourTable, GoalTable
+from ..guidance.errands import Errands, errands_of, to_goal
+from ..guidance.progress import Progress, stall_time
 from ..state.store import Store
-from ..state.tables import BoidTable, Role
+from ..state.tables import Role
 from ..system import Phase, System
 from .tables import AnchorTable, anchors_of
+
+# In spacings:
+_OFF_ITS_SLOT = 0.25
+_PARKED_OFF_IT = 1.0  # for one that cannot turn on the spot
+_CUT_OFF = 3.0
+_OVERDUE = 6.0  # stalls since the flock stopped
 
 
 class SettlingSystem(System):
@@ -16,35 +22,35 @@ class SettlingSystem(System):
 
     def run(self, store: Store) -> None:
         if store.census.slots:
-            tables = store.table(GoalTable), store.table(DetourTable), anchors_of(store)
-            _count(store.boids, *tables, store.space, store.clock.dt)
+            _count(errands_of(store), anchors_of(store), store.space, store.clock.dt)
 
 
 @kernel
-def _count(
-    boids: BoidTable, goals: GoalTable, detours: DetourTable, anchors: AnchorTable, space: Space, dt: float
-) -> None:
+def _count(errands: Errands, anchors: AnchorTable, space: Space, dt: float) -> None:
+    boids = errands.boids
     for k in range(len(anchors)):
         anchors.unsettled[k] = anchors.stuck[k] = anchors.cut_off[k] = 0
         anchors.still_for[k] = anchors.still_for[k] + dt if anchors.still[k] else 0.0
     for row in range(len(boids)):
         if boids.role[row] == Role.SLOT:
-            hopeless = detours.status[row] == Detour.HOPELESS or goals.waiting[row]
-            _count_if_unsettled(boids, goals, anchors, space, row, hopeless)
+            _count_if_unsettled(errands, anchors, space, row)
 
 
 @inline
-def _count_if_unsettled(
-    boids: BoidTable, goals: GoalTable, anchors: AnchorTable, space: Space, row: int, hopeless: bool
-) -> None:
+def _count_if_unsettled(errands: Errands, anchors: AnchorTable, space: Space, row: int) -> None:
+    boids = errands.boids
+    progress = errands.progress
     k = boids.flock[row]
-    if hopeless or goals.stalled[row] > 2 * STUCK:
+    if progress.state[row] < Progress.SETTLED:
+        # Those that passers-by keep off their slots must not hold the order open.
+        is_overdue = progress.has_stood[row] and anchors.still_for[k] > _OVERDUE * stall_time(boids, row)
+        anchors.unsettled[k] += not is_overdue
+        return
+    can_pivot = errands.turning.radius[row] == 0
+    off = length(to_goal(errands, space, row)) / anchors.spacing[k]
+    if progress.state[row] == Progress.BLOCKED or off > (_OFF_ITS_SLOT if can_pivot else _PARKED_OFF_IT):
         anchors.stuck[k] += 1
-        anchors.cut_off[k] += length(to_goal(boids, goals, space, row)) > 3 * anchors.spacing[k]
-    elif goals.resting[row]:
-        facing = goals.facing[row]
+        anchors.cut_off[k] += off > _CUT_OFF
+    elif can_pivot and boids.speed_scale[row] > 0:
+        facing = errands.goals.facing[row]
         anchors.unsettled[k] += dot(facing, facing) != 0 and length(facing - boids.heading[row]) >= 1e-6
-    else:  # those that keep being nudged off their slots must not hold the order open
-        nudged = goals.stalled[row] > 0.3 or goals.at_home[row]
-        overdue = nudged and anchors.still_for[k] > 6 * stall_time(boids, row)
-        anchors.unsettled[k] += not (overdue and length(to_goal(boids, goals, space, row)) < 2 * anchors.spacing[k])

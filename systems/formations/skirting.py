@@ -35,7 +35,7 @@ def find_ways_round(anchors: AnchorTable, ground: Ground) -> None:
         anchors.way_round[k] = filled(ground.space.size, 0.0)
         if not anchors.ordered[k] or anchors.at_rest_here[k]:
             continue
-        mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.reach[k] + anchors.radius[k], False)
+        mover = new_mover(anchors.layer[k], anchors.terrain[k], anchors.reach[k] + anchors.radius[k])
         at_the_goal = clearance(ground, mover, anchors.goal[k], mover.radius)[0]
         way = shortest(ground.space, anchors.goal[k] - anchors.center[k])
         is_in_the_way, heading = way_past(

@@ -65,7 +65,7 @@ def _place_slots(
             if boids.role[row] == Role.SLOT:  # its slot is still being dealt: stop and wait
                 goals.point[row] = boids.position[row]
                 goals.moving[row] = True
-                goals.carry[row] = goals.pull[row] = goals.facing[row] = filled(offset, 0.0)
+                goals.drift[row] = goals.facing[row] = filled(offset, 0.0)
             continue
         if anchors.track_points[k]:
             was_lag = _in_turn(lag, anchors.longest[k], anchors.was_closing[k])
@@ -88,26 +88,21 @@ def _place_slots(
             continue
         before = inside(space, before, 0.0)
         after = inside(space, after, 0.0)
-        pull = shortest(space, before - boids.position[row])
-        gap = length(pull)
+        gap = length(shortest(space, before - boids.position[row]))
         spacing = anchors.spacing[k]
         step = shortest(space, after - before)
         moved = dot(step, step) > (1e-8 * spacing) ** 2  # rounding must not stir those at rest
-        carry = step * (1 / dt if moved else 0.0)
+        jump = shortest(space, before - goals.point[row]) - goals.drift[row] * dt
+        goals.is_new[row] = dot(jump, jump) > boids.radius[row] ** 2
         goals.point[row] = before
-        goals.pull[row] = pull
-        goals.remaining[row] = gap
-        goals.carry[row] = carry
+        goals.drift[row] = step * (1 / dt if moved else 0.0)
         goals.moving[row] = not anchors.still[k] or anchors.dealing[k]
-        goals.waiting[row] &= not goals.moving[row]
-        if goals.waiting[row]:
-            goals.pull[row] = filled(pull, 0.0)
         closed = anchors.closing[k] == 0 or length(lag) * anchors.closing[k] < 0.4 * spacing
         in_place = closed and gap < 0.4 * spacing and not anchors.crowd[k]
         goals.facing[row] = _facing(anchors, k, forward, slots.facing[row]) * (1.0 if in_place else 0.0)
         _mind_stragglers(slots, anchors, row, k, gap, dt)
-        if not slots.straggling[row]:
-            anchors.ground_speed[k] = min(anchors.ground_speed[k], boids.ground_speed[row])
+        if not slots.straggling[row] and boids.speed_scale[row] > 0:  # the stunned are left behind
+            anchors.ground_speed[k] = min(anchors.ground_speed[k], boids.ground_speed[row] * boids.speed_scale[row])
     for k in range(len(anchors)):
         anchors.ground_speed[k] = anchors.ground_speed[k] if anchors.ground_speed[k] < np.inf else 1.0
 

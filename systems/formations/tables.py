@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Any, ClassVar
 
 from ecsflock.engine.compiled import Codes, Flags, Floats, Floats32, Ints32, LocalInts32, Table, Vectors, inline
-from ecsflock.engine.ground.pieces import Mover
+from ecsflock.engine.ground.pieces import Block, Mover
 
 from ..state.store import Store
 
@@ -100,6 +100,8 @@ class AnchorTable(Table):
     radius: Floats
     max_speed: Floats
     max_accel: Floats
+    turn_rate: Floats  # the least and the greatest that any has, or 0
+    turn_radius: Floats
     layer: Ints32  # these two are what most of them have
     terrain: Ints32
     # Members close on new slots together: each is its `lag` times `closing` away.
@@ -138,7 +140,9 @@ def anchors_of(store: Store) -> AnchorTable:
 def mover_for(store: Store, index: int) -> Mover:
     """Its widest member, as routes see it."""
     anchors = anchors_of(store)
-    return Mover(int(anchors.layer[index]), int(anchors.terrain[index]), float(anchors.radius[index]), True)
+    return Mover(
+        int(anchors.layer[index]), int(anchors.terrain[index]), float(anchors.radius[index]), Block.FROZEN.value
+    )
 
 
 @inline

@@ -1,128 +1,182 @@
-"""Arrive-and-stop: a boid that reaches a resting goal stops dead, and stays so until the goal or it is moved."""
+"""Arrive-and-stop: the one place that says whether a boid is getting anywhere, and when its errand has ended."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from ecsflock.engine.compiled import Ints, Vector, clamp, filled, inline, kernel, length
+from ecsflock.engine.compiled import MEDIUM, Codes, clamp, dot, inline, length, parallel
+from ecsflock.engine.ground.pieces import Block
 from ecsflock.engine.spatial.space import Space, shortest
 
 from ..state.store import Store
-from ..state.tables import BoidTable, Role, top_speed
+from ..state.tables import Role, top_speed
 from ..system import Phase, System
-from .goals import Detour, DetourTable, GoalTable, Outcome, TargetTable
+from .errands import Errands, errands_of, to_goal
+from .goals import Outcome
+from .progress import THERE, Manner, Progress, stall_time
+from .ways import Detour
 
-_THERE = 1e-3  # of its radius
-STUCK = 1.0  # stalls, as `stall_time` counts them
-_PACKED = 0.8  # stalls: time to slide round a crowd into a hollow
+# In radii:
+_A_STEP_ON = 0.25  # the least that counts as getting anywhere
+_IN_PLACE = 0.5
+_AS_NEAR_AS_CAN_BE = 2.0
+_GOT_AWAY = 4.0
+# In stalls:
+_MEMORY = 1.5  # of headway
+_NESTLING = 0.15  # time to slide into a hollow of a heap
+_OBSTRUCTED = 1.5  # after which it is as near as it will get
+_SURE = 3.0  # that bodies which leave it no way are not about to move
+_SHUT_IN = 8.0  # without moving, though it has a route: as when the friends on that cannot make way
+_GETTING_NOWHERE = 40.0  # the same, while it is jostled to and fro
+_GIVING_UP = 180.0  # in any crowd
+_AT_REST = 0.01  # of max_speed
 
 
 class ArrivalSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        if store.census.slots or store.census.targets:
-            boids = store.boids
-            found = np.empty(len(store.boids), np.int64)
-            tables = store.table(GoalTable), store.table(TargetTable), store.table(DetourTable)
-            if count := _arrive(boids, *tables, store.space, store.clock.dt, found):
-                blocked = store.table(TargetTable).announced[found[:count]] == Outcome.BLOCKED.value
-                for entity, is_blocked in zip(boids.entity[found[:count]].tolist(), blocked.tolist(), strict=True):
-                    store.events.post("boid_blocked" if is_blocked else "boid_arrived", entity)
+        if not store.census.guided:
+            return
+        boids = store.boids
+        news = np.zeros(len(boids), np.uint8)
+        if _take_stock(errands_of(store), store.space, store.clock.dt, news, range(len(boids))):
+            rows = np.flatnonzero(news)
+            for entity, outcome in zip(boids.entity[rows].tolist(), news[rows].tolist(), strict=True):
+                store.events.post("boid_blocked" if outcome == Outcome.BLOCKED else "boid_arrived", entity)
 
 
-@inline
-def stall_time(boids: BoidTable, row: int) -> Any:
-    """How long without headway counts as being stuck: a second, or longer for a slow or sluggish boid."""
-    radius = boids.radius[row]
-    return max(1.0, 20 * radius / top_speed(boids, row), 6 * math.sqrt(radius / boids.max_accel[row]))
-
-
-@kernel
-def _arrive(
-    boids: BoidTable,
-    goals: GoalTable,
-    targets: TargetTable,
-    detours: DetourTable,
-    space: Space,
-    dt: float,
-    arrivals: Ints,
-) -> int:
-    """Lists the boids that have just reached a Target."""
+@parallel(MEDIUM)
+def _take_stock(errands: Errands, space: Space, dt: float, news: Codes, rows: range) -> int:
+    """Puts the Outcomes to announce in `news`, and returns how many there are."""
+    boids = errands.boids
+    goals = errands.goals
+    progress = errands.progress
     count = 0
-    for row in range(len(boids)):
+    for row in rows:
         if boids.role[row] < Role.SLOT:
             continue
-        _note_headway(boids, goals, row, dt)
-        _stop_or_wake(boids, goals, targets, detours, space, row, dt)
-        has_target = boids.role[row] == Role.TARGET
-        hopeless = detours.status[row] == Detour.HOPELESS
-        resting = goals.resting[row]
-        moving = goals.moving[row]
-        chasing = has_target and targets.entity[row] != 0
-        goals.at_home[row] = resting or (goals.at_home[row] and not moving and not chasing)
-        goals.crowded[row] &= not resting and goals.stalled[row] > 0
-        # Behaviors lose their say as a boid nears a resting goal, or it could never settle there.
-        nearness = goals.remaining[row] * boids.max_accel[row] / (2 * boids.max_speed[row] ** 2)
-        goals.pliancy[row] = 0.0 if resting else 1.0 if moving else clamp(nearness, 0.0, 1.0)
-        if not has_target:
-            continue
-        outcome = Outcome.BLOCKED if hopeless else Outcome.ARRIVED
-        got_away = chasing and goals.remaining[row] > 4 * boids.radius[row] and not resting
-        if (resting or _is_there(boids, goals, row)) and targets.announced[row] != outcome:
-            arrivals[count] = row
-            count += 1
-            targets.announced[row] = outcome
-        elif got_away and targets.announced[row] == Outcome.ARRIVED:
-            targets.announced[row] = Outcome.NONE
+        is_in_sight = errands.detours.status[row] == Detour.NONE
+        is_in_place = is_in_sight and errands.course.gap[row] < _IN_PLACE * boids.radius[row]
+        is_there = is_in_sight and errands.course.gap[row] < THERE * boids.radius[row]
+        _measure(errands, space, row, is_in_place, dt)
+        _adjust_slack(errands, space, row, is_in_sight)
+        state = progress.state[row] = _next_state(errands, row, is_there, dt)
+        is_at_rest = state >= Progress.SETTLED
+        is_staying = is_in_place and dot(goals.drift[row], goals.drift[row]) == 0
+        progress.way[row] = errands.course.way[row]
+        progress.has_stood[row] = is_at_rest or (progress.has_stood[row] and not goals.moving[row])
+        progress.is_standing[row] = (is_at_rest or is_staying) and not boids.reeling[row]
+        if boids.role[row] == Role.TARGET:
+            news[row] = _news_of(errands, row, is_there)
+            count += news[row] != Outcome.NONE
     return count
 
 
 @inline
-def _is_there(boids: BoidTable, goals: GoalTable, row: int) -> Any:
-    return goals.remaining[row] < _THERE * boids.radius[row]
-
-
-@inline
-def to_goal(boids: BoidTable, goals: GoalTable, space: Space, row: int) -> Vector:
-    return shortest(space, goals.point[row] - boids.position[row])
-
-
-@inline
-def _note_headway(boids: BoidTable, goals: GoalTable, row: int, dt: float) -> None:
-    gain = goals.closest[row] - goals.remaining[row]  # a large loss is a new goal, or a new waypoint
-    headway = gain > 0.25 * boids.radius[row] or gain < -8 * boids.radius[row] or goals.closest[row] == 0
-    if goals.moving[row] or goals.resting[row] or headway:
-        goals.closest[row] = goals.remaining[row]
-        goals.stalled[row] = 0.0
-    else:
-        goals.stalled[row] += dt / stall_time(boids, row)
-
-
-@inline
-def _stop_or_wake(
-    boids: BoidTable, goals: GoalTable, targets: TargetTable, detours: DetourTable, space: Space, row: int, dt: float
-) -> None:
+def _measure(errands: Errands, space: Space, row: int, is_in_place: bool, dt: float) -> None:
+    """Progress is what it has moved along its route, so a change of route or of waypoint loses none."""
+    boids = errands.boids
+    progress = errands.progress
     radius = boids.radius[row]
-    there = _is_there(boids, goals, row)
-    status = detours.status[row]
-    if goals.moving[row]:
-        goals.resting[row] = False
-    elif goals.resting[row]:
-        slack = radius * (_THERE if length(goals.rest_offset[row]) < _THERE * radius else 0.25)
-        pushed = length(to_goal(boids, goals, space, row) - goals.rest_offset[row]) >= slack
-        goals.resting[row] = length(boids.velocity[row]) == 0 if there else not pushed
-    elif goals.remaining[row] < 2 * radius or goals.crowded[row] or goals.waiting[row] or status == Detour.HOPELESS:
-        # As near as it will get: among others at the same point, or up against something.
-        has_target = boids.role[row] == Role.TARGET
-        speed = length(boids.velocity[row])
-        crowded = has_target and goals.crowded[row] and goals.stalled[row] > _PACKED and status != Detour.LOST
-        if crowded and status != Detour.NONE and detours.dead_end[row]:
-            detours.status[row] = Detour.HOPELESS
-        has_been_there = targets.announced[row] == Outcome.ARRIVED and length(goals.rest_offset[row]) < _THERE * radius
-        obstructed = has_target and goals.stalled[row] > STUCK and goals.remaining[row] < 2 * radius
-        gave_up = status == Detour.HOPELESS or goals.waiting[row] or crowded or (obstructed and not has_been_there)
-        if gave_up or (there and speed * dt < _THERE * radius and speed < 0.01 * boids.max_speed[row]):
-            goals.resting[row], goals.rest_offset[row] = True, to_goal(boids, goals, space, row)
-            boids.velocity[row] = filled(space.size, 0.0)
+    moved = shortest(space, boids.position[row] - progress.was_at[row])
+    progress.was_at[row] = boids.position[row]
+    is_afresh = errands.goals.is_new[row] or dot(moved, moved) > (radius + 2 * boids.max_speed[row] * dt) ** 2
+    is_idle = (is_in_place and errands.goals.moving[row]) or progress.state[row] == Progress.SETTLED
+    elapsed = dt * min(boids.speed_scale[row], 1.0) / stall_time(boids, row)
+    advance = dot(moved, errands.course.aim[row]) * (not is_afresh)
+    pace = clamp(advance / (top_speed(boids, row) * dt + 1e-30), -1.0, 1.0)
+    progress.headway[row] += (pace - progress.headway[row]) * elapsed * (1 / _MEMORY)
+    progress.has_stood[row] &= not errands.goals.is_new[row]
+    if is_afresh or is_idle:
+        progress.stalled[row] = progress.stall_debt[row] = progress.waited[row] = progress.wait_debt[row] = 0.0
+        return
+    elapsed *= errands.detours.status[row] != Detour.LOST
+    stall_debt = min(progress.stall_debt[row] - dot(moved, progress.way[row]), radius)
+    has_moved = stall_debt < -_A_STEP_ON * radius
+    progress.stall_debt[row] = 0.0 if has_moved else stall_debt
+    progress.stalled[row] = 0.0 if has_moved else progress.stalled[row] + elapsed
+    wait_debt = progress.wait_debt[row] - advance
+    has_gained = wait_debt < -_A_STEP_ON * radius
+    progress.wait_debt[row] = 0.0 if has_gained else wait_debt
+    progress.waited[row] = 0.0 if has_gained else progress.waited[row] + elapsed
+
+
+@inline
+def _adjust_slack(errands: Errands, space: Space, row: int, is_in_sight: bool) -> None:
+    goals = errands.goals
+    company = errands.company
+    progress = errands.progress
+    radius = errands.boids.radius[row]
+    gap = errands.course.gap[row]
+    is_nearly_there = is_in_sight and 0 < gap < _AS_NEAR_AS_CAN_BE * radius - progress.slack[row]
+    if company.is_crowded[row]:
+        farther_in = max(length(to_goal(errands, space, row)) - radius, goals.nearest[row])
+        progress.slack[row] = min(farther_in - goals.within[row], 0.0)
+    elif goals.is_new[row] or gap > _GOT_AWAY * radius:
+        progress.slack[row] = 0.0
+    elif goals.moving[row] or (progress.is_hemmed_in[row] and not company.count[row]):
+        progress.slack[row] = min(progress.slack[row], 0.0)
+        progress.is_hemmed_in[row] = False
+    elif progress.stalled[row] > _OBSTRUCTED and is_nearly_there and not company.is_packed[row]:
+        progress.slack[row] += gap + _A_STEP_ON * radius
+        progress.is_hemmed_in[row] = company.count[row] > 0
+
+
+@inline
+def _next_state(errands: Errands, row: int, is_there: bool, dt: float) -> Progress:
+    was = errands.progress.state[row]
+    if errands.yields.manner[row] != Manner.NONE:
+        is_aside = errands.yields.manner[row] == Manner.ASIDE and was in (Progress.YIELDING, Progress.WAITING)
+        has_refuge = is_aside and length(errands.course.stop[row]) < _A_STEP_ON * errands.boids.radius[row]
+        return Progress.WAITING if has_refuge else Progress.YIELDING
+    if not errands.goals.moving[row] and (_has_stopped(errands, row, dt) if is_there else _packs(errands, row)):
+        return Progress.SETTLED
+    return Progress.BLOCKED if _has_no_way(errands, row) else Progress.TRAVELLING
+
+
+@inline
+def _has_stopped(errands: Errands, row: int, dt: float) -> Any:
+    boids = errands.boids
+    speed = length(boids.velocity[row])
+    return speed * dt < THERE * boids.radius[row] and speed < _AT_REST * boids.max_speed[row]
+
+
+@inline
+def _packs(errands: Errands, row: int) -> Any:
+    """Whether it stops against a heap. If it is far out, it first looks for a place nearer in."""
+    company = errands.company
+    progress = errands.progress
+    if not company.is_packed[row]:
+        return False
+    has_nestled = company.is_snug[row] and not company.is_outlying[row] and progress.waited[row] > _NESTLING
+    return progress.state[row] == Progress.SETTLED or has_nestled or progress.stalled[row] > _OBSTRUCTED
+
+
+@inline
+def _has_no_way(errands: Errands, row: int) -> Any:
+    company = errands.company
+    progress = errands.progress
+    if errands.detours.status[row] == Detour.HOPELESS:
+        is_for_walls = errands.detours.minds[row] < Block.PLUG
+        return is_for_walls or progress.waited[row] > _SURE or progress.state[row] == Progress.BLOCKED
+    if errands.goals.moving[row] or not company.count[row]:
+        return False
+    is_stuck = progress.stalled[row] > _SHUT_IN or progress.waited[row] > _GETTING_NOWHERE
+    return (is_stuck and (company.is_held[row] or company.is_queued[row])) or progress.waited[row] > _GIVING_UP
+
+
+@inline
+def _news_of(errands: Errands, row: int, is_there: bool) -> Outcome:
+    """Each end of an errand is told once. A quarry that gets well away can be caught again."""
+    announced = errands.targets.announced
+    state = errands.progress.state[row]
+    outcome = Outcome.BLOCKED if state == Progress.BLOCKED else Outcome.ARRIVED
+    if state >= Progress.SETTLED or is_there:
+        is_news = announced[row] != outcome
+        announced[row] = outcome
+        return outcome if is_news else Outcome.NONE
+    has_got_away = errands.goals.moving[row] or errands.goals.is_new[row]
+    if has_got_away and errands.course.gap[row] > _GOT_AWAY * errands.boids.radius[row]:
+        announced[row] *= announced[row] != Outcome.ARRIVED
+    return Outcome.NONE

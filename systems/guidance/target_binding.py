@@ -11,7 +11,9 @@ from ecsflock.engine.store.rows import Since
 
 from ..state.bindings import StoreBinding, as_vectors
 from ..state.tables import BoidTable
-from .goals import Detour, DetourTable, GoalTable, Outcome, TargetTable
+from .errands import forget_errands
+from .goals import Outcome, TargetTable
+from .ways import Detour, DetourTable
 
 
 class TargetBinding(StoreBinding):
@@ -42,16 +44,15 @@ class TargetBinding(StoreBinding):
     def _aim(self, rows: Array, entities: Array, keys: Array, points: Array, stops: Array) -> None:
         """Many games give a Target again in every frame. A boid keeps its route, until it sees that it is no use."""
         store = self.store
-        has_changed, is_lost = np.empty((2, len(rows)), bool)
+        is_fresh = np.empty(len(rows), bool)
         tables = store.table(TargetTable), store.table(DetourTable)
-        _aim(self.boids, *tables, rows, entities, keys, points, stops, has_changed, is_lost)
-        store.tables.clear_rows(GoalTable, rows[has_changed])
-        store.tables.clear_rows(DetourTable, rows[is_lost])
+        _aim(self.boids, *tables, rows, entities, keys, points, stops, is_fresh)
+        forget_errands(store, rows[is_fresh])
 
     def erase(self, rows: Array) -> None:
         self.boids.targeted[rows] = False
-        for kind in (TargetTable, GoalTable, DetourTable):
-            self.store.tables.clear_rows(kind, rows)
+        self.store.tables.clear_rows(TargetTable, rows)
+        forget_errands(self.store, rows)
         self.store.roster.refit(rows)
 
 
@@ -65,18 +66,17 @@ def _aim(
     keys: Ints32,
     points: Vectors,
     stops: Floats,
-    has_changed: Flags,
-    is_lost: Flags,
+    is_fresh: Flags,
 ) -> None:
-    """Also marks the boids whose goal is now out of date, and those whose route is."""
+    """Also marks the boids that start afresh: they had no Target, or had given up on another."""
     for index in range(len(rows)):
         row = rows[index]
         entity = entities[index]
         shift = points[index] - targets.point[row]
         is_same = entity == targets.entity[row] and (entity != 0 or dot(shift, shift) == 0)
         is_same = is_same and boids.targeted[row] and stops[index] == targets.stop_within[row]
-        has_changed[index] = not is_same and boids.since[row] != Since.NEW  # a new boid has made no progress
-        is_lost[index] = has_changed[index] and (not boids.targeted[row] or detours.status[row] == Detour.HOPELESS)
+        has_changed = not is_same and boids.since[row] != Since.NEW  # a new boid has made no progress
+        is_fresh[index] = has_changed and (not boids.targeted[row] or detours.status[row] == Detour.HOPELESS)
         boids.targeted[row] = True
         targets.entity[row] = entity
         targets.key[row] = keys[index]

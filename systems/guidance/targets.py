@@ -12,15 +12,14 @@ from ecsflock.engine.compiled import (
     Ints,
     Ints32,
     Vector,
-    braking_speed,
     direction,
     filled,
     kernel,
     length,
     parallel,
     routine,
-    unit,
 )
+from ecsflock.engine.ground.footprint import boxes_round
 from ecsflock.engine.ground.index import box_of
 from ecsflock.engine.ground.pieces import Ground, Mover
 from ecsflock.engine.ground.points import from_obstacle, has_room
@@ -28,13 +27,15 @@ from ecsflock.engine.spatial.space import Space, inside, shortest
 from ecsflock.engine.store import esper_tables
 
 from ..state.store import Store
-from ..state.tables import BoidTable, Role, mover_of, top_speed
+from ..state.tables import BoidTable, Role, mover_of
 from ..survey import landscape_of
 from ..system import Phase, System
-from .goals import GoalTable, Outcome, TargetTable
+from .goals import TOUCHING, GoalTable, Outcome, TargetTable
 
 _VIEWS = 24
-_TOUCHING = 1.05  # radii
+_STEADYING = 0.1  # seconds over which a goal's velocity is averaged, as a game may move it by fits
+_STILL = 0.01  # of the boid's max_speed
+_JUMP = 4.0  # radii beyond a stride: a goal that moves so far at once is a new one
 _JUST_OUTSIDE = 0.01  # radii: a point on an obstacle's very edge would have no side
 
 
@@ -51,7 +52,7 @@ class TargetSystem(System):
         goals = store.table(GoalTable)
         if _track_boids(boids, targets, goals, store.rows.by_key, strangers):
             _track_others(store, targets, np.flatnonzero(strangers))
-        _head_for_targets(boids, targets, goals, store.space, store.rows.by_key, store.clock.dt, range(len(boids)))
+        _set_goals(boids, targets, goals, store.space, store.clock.dt, range(len(boids)))
 
 
 @kernel
@@ -59,11 +60,12 @@ def _track_boids(boids: BoidTable, targets: TargetTable, goals: GoalTable, row_o
     """Look up the targets that are boids. Marks and counts those that are other entities, or gone."""
     count = 0
     for row in range(len(boids)):
-        goals.obstacle[row] = 0
+        goals.obstacle[row] = goals.quarry[row] = goals.girth[row] = 0
         if targets.entity[row]:
             prey = row_of[targets.key[row]]
             if prey < len(boids) and boids.entity[prey] == targets.entity[row]:
                 targets.point[row] = boids.position[prey]
+                goals.quarry[row] = prey + 1
             else:
                 strangers[row] = True
                 count += 1
@@ -98,7 +100,10 @@ def _track_obstacle(store: Store, targets: TargetTable, entity: int, chasers: np
     if numbers:
         pieces = np.concatenate([landscape.shown[number].rows for number in numbers])
         _find_edges(store.boids, targets, landscape.ground, pieces, chasers)
-        store.table(GoalTable).obstacle[chasers] = numbers[0]
+        goals = store.table(GoalTable)
+        goals.obstacle[chasers] = numbers[0]
+        boxes = boxes_round([landscape.shown[number].footprint for number in numbers], store.dims)
+        goals.girth[chasers] = (boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)).mean() / 2
     return bool(numbers)
 
 
@@ -107,7 +112,7 @@ def _find_edges(boids: BoidTable, targets: TargetTable, ground: Ground, pieces: 
     for index in range(len(rows)):
         row = rows[index]
         here = boids.position[row]
-        mover = mover_of(boids, row, False)
+        mover = mover_of(boids, row)
         targets.point[row], is_open = _edge_from(ground, mover, pieces, here)
         if is_open or len(here) == 3:
             continue
@@ -128,34 +133,32 @@ def _edge_from(ground: Ground, mover: Mover, pieces: Ints32, point: Vector) -> t
     distance, away = from_obstacle(ground, pieces, point)
     edge = point - away * (distance if distance < np.inf else 0.0)
     return edge + away * (_JUST_OUTSIDE * mover.radius), has_room(
-        ground, mover, edge + away * (_TOUCHING * mover.radius)
+        ground, mover, edge + away * (TOUCHING * mover.radius)
     )
 
 
 @parallel(MEDIUM)
-def _head_for_targets(
-    boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, row_of: Ints32, dt: float, rows: range
-) -> None:
+def _set_goals(boids: BoidTable, targets: TargetTable, goals: GoalTable, space: Space, dt: float, rows: range) -> None:
     for row in rows:
         if boids.role[row] != Role.TARGET:
             continue
-        stop_within = targets.stop_within[row]
-        point = inside(space, targets.point[row], 0.0)
+        radius = boids.radius[row]
+        prey = goals.quarry[row] - 1
+        nearest = 0.0
         if goals.obstacle[row]:
-            stop_within = max(stop_within, _TOUCHING * boids.radius[row]) - _JUST_OUTSIDE * boids.radius[row]
-        elif targets.entity[row] and boids.solid[row]:
-            prey = row_of[targets.key[row]]
-            if prey < len(boids) and boids.entity[prey] == targets.entity[row] and boids.solid[prey]:
-                touching = _TOUCHING * (boids.radius[row] + boids.radius[prey])
-                stop_within = max(stop_within, touching * (boids.layer[prey] == boids.layer[row]))
-        way = shortest(space, point - boids.position[row])
-        remaining = max(length(way) - 0.999 * stop_within, 0.0)  # a little inside, so that "within" is true
-        speed = float(top_speed(boids, row))
-        braking = 0.5 * boids.max_accel[row]
-        if remaining * braking < speed * (speed + braking * dt):
-            speed = min(speed, braking_speed(remaining, braking, dt))
+            nearest = (TOUCHING - _JUST_OUTSIDE) * radius
+        elif prey >= 0 and boids.solid[row] and boids.solid[prey] and boids.layer[prey] == boids.layer[row]:
+            nearest = TOUCHING * (radius + boids.radius[prey])
+        goals.nearest[row] = nearest
+        goals.within[row] = max(targets.stop_within[row] - _JUST_OUTSIDE * radius * (goals.obstacle[row] != 0), nearest)
+
+        point = inside(space, targets.point[row], 0.0)
+        step = shortest(space, point - goals.point[row])
+        goals.is_new[row] = length(step) > _JUMP * radius + boids.max_speed[row] * dt
+        drift = goals.drift[row] + (step * (1 / dt) - goals.drift[row]) * min(dt / _STEADYING, 1.0)
+        # The nearest point of an edge moves with the boid.
+        is_moving = length(drift) > _STILL * boids.max_speed[row] and not (goals.is_new[row] or goals.obstacle[row])
+        goals.moving[row] = is_moving
+        goals.drift[row] = drift * is_moving
         goals.point[row] = point
-        goals.remaining[row] = remaining
-        goals.moving[row] = False
-        goals.carry[row] = unit(way) * (0.0 if goals.resting[row] else speed)
-        goals.pull[row] = goals.facing[row] = filled(way, 0.0)
+        goals.facing[row] = filled(point, 0.0)

@@ -1,15 +1,20 @@
 """The corners of single boids' routes, one route after another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ecsflock.engine.compiled import Table, Vectors, plane_kernel
+from ecsflock.engine.compiled import Table, Vectors, dot, inline, plane_kernel, unit
+from ecsflock.engine.ground.pieces import Block
 from ecsflock.engine.store.state import Naming, Record, Records, State, require
 
 from ..state.store import Store
-from .goals import Detour, DetourTable
+from ..state.tables import BoidTable
+from .ways import Detour, DetourTable
 
+_AT_A_CORNER = 0.6  # of its top speed, for a right angle or more
+_VEHICLE_AT_A_CORNER = 0.3
 _SPENT_BEFORE_TIDYING = 1024  # rows, and as many again as are in use
 
 
@@ -48,6 +53,7 @@ class Waypoints(State[WaypointsRecord]):
         require(record.points.shape[1:] == (2,) and np.isfinite(record.points).all(), "routes")
         status, first, end = (records["boids"].column(DetourTable, name) for name in ("status", "next", "end"))
         is_within = (first >= 0) & (first < end) & (end <= len(record.points))
+        require(np.isin(records["boids"].column(DetourTable, "minds"), list(Block)).all(), "routes")
         require(np.isin(status, list(Detour)).all() and is_within[status == Detour.FOLLOWING].all(), "routes")
 
     def restore(self, record: WaypointsRecord, entity_for: Naming) -> None:
@@ -56,6 +62,25 @@ class Waypoints(State[WaypointsRecord]):
 
     def recover(self) -> None:
         self._store.tables.clear_rows(DetourTable, np.arange(len(self._store.boids)))
+
+
+@inline
+def ends_at_via(detours: DetourTable, row: int) -> Any:
+    return detours.next[row] == detours.end[row] - 1 and not detours.is_partial[row]
+
+
+@inline
+def head_for_next(boids: BoidTable, detours: DetourTable, waypoints: WaypointTable, row: int) -> None:
+    """It slows down for a sharp corner, and stops at the last."""
+    corner = detours.next[row]
+    via = detours.via[row] = waypoints.point[corner]
+    before = after = unit(via - boids.position[row])
+    if corner < detours.end[row] - 1:
+        after = unit(waypoints.point[corner + 1] - via)
+    detours.onward[row] = after
+    straightness = max(dot(before, after), 0.0)
+    slowest = _VEHICLE_AT_A_CORNER if boids.is_vehicle[row] else _AT_A_CORNER
+    detours.via_speed[row] = 0.0 if ends_at_via(detours, row) else slowest + (1 - slowest) * straightness
 
 
 @plane_kernel

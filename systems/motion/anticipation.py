@@ -1,23 +1,20 @@
 """Anticipation: solid boids see collisions coming, and step aside in time."""
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsflock.engine.compiled import (
     HEAVY,
     LANES,
-    LIGHT,
     Array,
     Floats32,
+    Ints32,
     Table,
-    Vector,
     Vectors32,
     anywhere,
     direction,
     dot,
-    either,
     filled,
     greater,
     inline,
@@ -39,31 +36,46 @@ from ecsflock.engine.spatial.grid import Grid, build_grid
 
 from ..behavior import Behavior
 from ..boids import Boids
+from ..guidance.errands import errands_of
 from ..guidance.goals import GoalTable
+from ..guidance.progress import MUCH_HEAVIER
 from ..state.census import typical
-from ..state.tables import BoidTable, Role, top_speed
+from ..state.tables import BoidTable, Role
 from ..steering import SteeringTable
-from .blending import asked_velocity
+from ..touching import Elbowroom
+from .intentions import AT_REST, Intentions, intend
 
-_MARGIN = 1.18  # of the sum of the radii; under a huddle's spacing
-_KEEP_RIGHT = 0.15  # of the same: breaks head-on ties
+# Of the sum of the radii:
+_MARGIN = 1.18  # under a huddle's spacing
+_KEEP_RIGHT = 0.08  # breaks head-on ties
 _EAGERNESS = 1.3  # between them, two boids dodge a little more than they must
+_INSIDE_THEIR_PLACES = 0.97  # of the distance between those: two need keep no farther apart than they will stand
+_FADING = 2.3  # so that it minds others fully from three quarters of its sight
+_SOONEST = 1.5  # radii: it dodges no harder than for a collision so far ahead
+_FELLOWS = 0.5  # the cosine of the angle between their ways
+_BEARING = 3.0  # radians for a squeeze of max_speed
+_MOST_BEARING = 1.3  # radians
 _A_LARGE_PRIME = 16_777_213
-_AT_REST = 3.0  # how much more readily a resting boid makes way
-_SWIRL, _MOST_SWIRL = 4.0, 1.3  # radians
-_BACKING_OFF = 1.9  # radians: past a right angle, so that a locked crowd loosens
+_NOWHERE = 1e9
 
 
-class Intentions(Table):
-    lasting = False
+class BearingTable(Table):
+    saved_as = "bearing"
 
-    wanted: Vectors32  # the velocity that it would have with nobody in the way
-    expected: Vectors32  # the one that others reckon with
-    surplus: Vectors32  # what it is asked for beyond its speed
-    sight: Floats32
-    horizon: Floats32  # how far ahead in time it looks: not past its arrival
-    yields: Floats32  # its share in avoiding a friend
-    nearest: Floats32  # the distance to the nearest solid boid's center
+    angle: Floats32  # by which it is keeping right
+
+
+class _Scene(NamedTuple):
+    boids: BoidTable
+    goals: GoalTable
+    plans: Intentions
+    bearings: Floats32  # of the last step
+    grid: Grid
+    dt: float
+
+    @property
+    def dims(self) -> int:
+        return self.boids.dims
 
 
 class Anticipation(Behavior):
@@ -72,94 +84,58 @@ class Anticipation(Behavior):
 
     def steer(self, boids: Boids) -> Array | None:
         store = self.store
-        columns = boids.columns
         if not store.census.solid:
             return None
-        goals = store.table(GoalTable)
+        errands = errands_of(store)
         plans = store.table(Intentions)
-        arguments = columns, goals, store.table(SteeringTable).total, plans, store.census.largest_radius, boids.dt
+        bearings = store.table(BearingTable)
+        room = store.for_this_step[Elbowroom] = store.table(Elbowroom)
+        intend(
+            errands, store.table(SteeringTable).total, plans, store.census.largest_radius, boids.dt, range(len(boids))
+        )
+        grid = build_grid(store.space, store.boids.position, typical(plans.sight), store.boids.solid)
+        scene = _Scene(store.boids, errands.goals, plans, bearings.angle.copy(), grid, boids.dt)
         boids.scratch.fill(0)
-        _intend(*arguments, range(len(boids)))
-        grid = build_grid(store.space, columns.position, typical(plans.sight), columns.solid)
-        _dodge(columns, goals, plans, grid, boids.dt, boids.scratch, range(len(grid.rows)))
-        store.for_this_step[Intentions] = plans  # contacts need look only at boids that have another near
+        _dodge(scene, room, bearings, boids.scratch, range(len(grid.rows)))
         return boids.scratch
 
 
-@parallel(LIGHT // 4)
-def _intend(
-    boids: BoidTable, goals: GoalTable, steering: Vectors32, plans: Intentions, largest: float, dt: float, rows: range
-) -> None:
-    for row in rows:
-        velocity = boids.velocity[row]
-        guided = boids.role[row] >= Role.SLOT
-        asked = either(guided, asked_velocity(boids, goals, steering, row), velocity)
-        wanted = limit(asked, top_speed(boids, row))
-        plans.wanted[row] = wanted
-        plans.expected[row] = (wanted + velocity) * 0.5
-        plans.surplus[row] = asked - wanted
-    for row in rows:  # apart, as LLVM does not vectorize a loop over so many columns
-        radius = boids.radius[row]
-        speed = boids.max_speed[row]
-        guided = boids.role[row] >= Role.SLOT
-        notice = max(2 * math.sqrt(radius / boids.max_accel[row]), 2 * dt)  # time enough to step aside
-        plans.sight[row] = sight = np.float32(max(radius + largest + 1.6 * speed * notice, 8 * radius))
-        arriving = guided & ~goals.moving[row] & ~goals.resting[row]
-        arrival = goals.remaining[row] / (length(plans.wanted[row]) + np.float32(1e-20))
-        plans.horizon[row] = min(sight / speed, arrival if arriving else np.float32(np.inf))
-        plans.yields[row] = (boids.role[row] != Role.FIXED) * (_AT_REST if guided & goals.at_home[row] else 1.0)
-
-
 @parallel(HEAVY)
-def _dodge(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, grid: Grid, dt: float, out: Vectors32, places: range
-) -> None:
+def _dodge(scene: _Scene, room: Elbowroom, bearings: BearingTable, out: Vectors32, places: range) -> None:
     """Each lane is one boid of a batch, as in the neighbor pass."""
+    grid = scene.grid
     found = new_candidates(grid)
+    risky = on_stack(np.int32(0))
     start = places.start
     while start < places.stop:
-        batch = next_batch(grid, plans.sight, start, places.stop)
+        batch = next_batch(grid, scene.plans.sight, start, places.stop)
         count, stride = gather(grid, batch, 0, found)
-        _dodge_batch(boids, goals, plans, grid, batch, found, count, stride, dt, out)
+        risks, nearest = _find_risks(scene, batch, found, count, risky)
+        for lane in range(batch.stop - batch.start):
+            room.nearest[member(grid, batch, lane)] = pick(nearest, lane) * (stride == 1)
+            bearings.angle[member(grid, batch, lane)] = 0.0
+        if risks:
+            _avoid(scene, batch, found, risky, risks, bearings, out)
         start = batch.stop
 
 
 @inline
-def _dodge_batch(
-    boids: BoidTable,
-    goals: GoalTable,
-    plans: Intentions,
-    grid: Grid,
-    batch: Batch,
-    found: Candidates,
-    count: int,
-    stride: int,
-    dt: float,
-    out: Vectors32,
-) -> None:
-    here = batch.here
-    sight2 = batch.reach2
-    origin = boids.position[grid.rows[batch.start]]
-    wanted = target = dodge = filled(here, 0.0)
-    radius = horizon = soonest = yields = team = layer = building = number = effort = spread(0.0)
+def _find_risks(scene: _Scene, batch: Batch, found: Candidates, count: int, risky: Ints32) -> Any:
+    """A quick look at everyone, for the same closest pass as below with no division. Also finds the nearest."""
+    boids = scene.boids
+    plans = scene.plans
+    wanted = filled(batch.here, 0.0)
+    radius = horizon = number = spread(0.0)
     for lane in range(LANES):
-        row = member(grid, batch, lane)
+        row = member(scene.grid, batch, lane)
         wanted = put(wanted, lane, plans.wanted[row])
-        target = put(target, lane, goals.point[row] - origin + (1e9 if boids.role[row] != Role.TARGET else 0.0))
         radius = put(radius, lane, boids.radius[row])
         horizon = put(horizon, lane, plans.horizon[row])
-        soonest = put(soonest, lane, max(2 * dt, 1.5 * boids.radius[row] / boids.max_speed[row]))
-        yields = put(yields, lane, plans.yields[row])
-        team = put(team, lane, boids.team[row])
-        layer = put(layer, lane, boids.layer[row])
-        building = put(building, lane, _building_of(goals, row))
         number = put(number, lane, row)
-    nearest2 = sight2
-
+    sight2 = nearest2 = batch.reach2
     risks = 0
-    risky = on_stack(np.int32(0))
-    for index in range(count):  # a quick look at everyone, for the same closest pass as below with no division
-        (other, offset) = candidate(grid, batch, found, index)
+    for index in range(count):
+        other, offset = candidate(scene.grid, batch, found, index)
         distance2 = found.distances2[index]
         nearest2 = lesser(nearest2, distance2 + (number == other) * sight2)  # so that none sees itself
         closing = wanted - plans.expected[other]
@@ -172,33 +148,78 @@ def _dodge_batch(
             at_risk = (approach > 0.0) & (spare * speed2 < until * (2.0 * approach - until)) & (distance2 < sight2)
             risky[risks] = index
             risks = risks + anywhere(at_risk)
+    return risks, root(nearest2)
+
+
+@inline
+def _avoid(
+    scene: _Scene, batch: Batch, found: Candidates, risky: Ints32, risks: int, bearings: BearingTable, out: Vectors32
+) -> None:
+    boids = scene.boids
+    goals = scene.goals
+    plans = scene.plans
+    origin = boids.position[scene.grid.rows[batch.start]]
+    wanted = goal = stand = onward = dodge = against = filled(batch.here, 0.0)
+    radius = mass = horizon = soonest = yields = team = layer = building = number = effort = example = spread(0.0)
+    for lane in range(LANES):
+        row = member(scene.grid, batch, lane)
+        aimless = _NOWHERE * (boids.role[row] < Role.SLOT)
+        wanted = put(wanted, lane, plans.wanted[row])
+        goal = put(goal, lane, goals.point[row] - origin + aimless)
+        stand = put(stand, lane, plans.stand[row] - origin + aimless)
+        onward = put(onward, lane, plans.onward[row])
+        radius = put(radius, lane, boids.radius[row])
+        mass = put(mass, lane, boids.mass[row])
+        horizon = put(horizon, lane, plans.horizon[row])
+        soonest = put(soonest, lane, max(2 * scene.dt, _SOONEST * boids.radius[row] / boids.max_speed[row]))
+        yields = put(yields, lane, plans.yields[row])
+        team = put(team, lane, boids.team[row])
+        layer = put(layer, lane, boids.layer[row])
+        building = put(building, lane, _building_of(goals, row))
+        number = put(number, lane, row)
+
     for place in range(risks):
-        other, offset = candidate(grid, batch, found, risky[place])
+        other, offset = candidate(scene.grid, batch, found, risky[place])
         closing = wanted - plans.expected[other]
         touching = radius + boids.radius[other]
         time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)  # when they come closest
         miss = offset - closing * time
-        overlap = (time > 0.0) * greater(0.0, touching * _MARGIN - root(dot(miss, miss)))
-        fading = (number != other) * lesser(greater(0.0, 2.3 - 2.3 / sight2 * found.distances2[risky[place]]), 1.0)
-        fading = (layer == boids.layer[other]) * fading
-        if boids.role[other] == Role.TARGET:  # those that are sent to one point pack up against each other
-            apart = target - single(goals.point[other] - origin)
-            fading = (dot(apart, apart) > radius * radius) * fading
-            fading = (building != _building_of(goals, other)) * fading if goals.obstacle[other] else fading
-        mine, both = _shares(yields, plans.yields[other], team == boids.team[other])
-        speed = overlap * fading * _EAGERNESS * mine / (both * greater(time, soonest))
+        needed = touching * _MARGIN
+        if boids.role[other] >= Role.SLOT:
+            apart = stand - single(plans.stand[other] - origin)
+            needed = lesser(needed, _INSIDE_THEIR_PLACES * root(dot(apart, apart)))
+            apart = goal - single(goals.point[other] - origin)  # those with one goal pack up against each other
+            needed = (dot(apart, apart) > radius * radius) * needed
+            needed = (building != _building_of(goals, other)) * needed if goals.obstacle[other] else needed
+        meets = (time > 0.0) * ((number != other) * ((layer == boids.layer[other]) * spread(1.0)))
+        overlap = meets * greater(0.0, needed - root(dot(miss, miss)))
+        fading = lesser(greater(0.0, _FADING - _FADING / batch.reach2 * found.distances2[risky[place]]), 1.0)
+        # Those that are going one way, or soon will be, merge and leave it to contacts.
+        theirs = plans.wanted[other]
+        agreement = dot(wanted, theirs) / root(dot(wanted, wanted) * dot(theirs, theirs) + 1e-20)
+        agreement = greater(agreement, dot(onward, plans.onward[other]))
+        example = greater(example, (agreement > _FELLOWS) * meets * scene.bearings[other])
+        share = _share(yields, mass, plans.yields[other], boids.mass[other], team == boids.team[other])
+        speed = overlap * fading * (1.0 - greater(agreement, 0.0)) * _EAGERNESS * share / greater(time, soonest)
         miss = miss * root(dot(closing, closing)) + left_of(closing) * (touching * _KEEP_RIGHT)
-        dodge = dodge - miss * (speed / root(dot(miss, miss) + 1e-30))
-        effort = effort + speed
+        change = miss * (-speed / root(dot(miss, miss) + 1e-30))
+        dodge = dodge + change
+        against = against + change * (agreement < 0.0)
+        effort = effort + speed * (agreement < 0.0)
 
-    nearest = root(nearest2) * (stride == 1)
     for lane in range(batch.stop - batch.start):
-        row = grid.rows[batch.start + lane]
-        plans.nearest[row] = pick(nearest, lane)
-        if pick(effort, lane) > 0:
-            change = _with_right_of_way(boids, goals, plans, row, pick(dodge, lane), pick(effort, lane))
+        row = scene.grid.rows[batch.start + lane]
+        # Met from both sides at once, a boid bears right, and so do those behind it. That turns a crush into lanes.
+        squeeze = (pick(effort, lane) - length(pick(against, lane))) / boids.max_speed[row]
+        angle = max(min(_BEARING * squeeze, _MOST_BEARING), pick(example, lane) * plans.following[row])
+        bearings.angle[row] = angle = angle * plans.may_bear[row]
+        if dot(pick(dodge, lane), pick(dodge, lane)) + angle > 0:
+            own = plans.wanted[row]
+            swerve = (
+                limit(pick(dodge, lane), boids.max_speed[row]) + turned(own, direction(own, np.float32(-angle))) - own
+            )
             # Blending limits the sum, and a surplus would water the dodge down.
-            out[row] = (change - plans.surplus[row]) * (boids.max_accel[row] / boids.max_speed[row])
+            out[row] = (swerve - plans.surplus[row]) * (plans.heed[row] * boids.max_accel[row] / boids.max_speed[row])
 
 
 @inline
@@ -208,23 +229,11 @@ def _building_of(goals: GoalTable, row: int) -> Any:
 
 
 @inline
-def _shares(mine: Any, theirs: float, friends: Any) -> Any:
-    """One's own part of the work, and the whole. Of friends, one at rest does most. A resting enemy does none."""
-    mine = greater((mine < _AT_REST) * mine, friends * mine)
-    others = greater(spread(theirs if theirs < _AT_REST else 0.0), friends * spread(theirs))
-    return mine, mine + others + 1e-9
-
-
-@inline
-def _with_right_of_way(
-    boids: BoidTable, goals: GoalTable, plans: Intentions, row: int, dodge: Vector, effort: float
-) -> Vector:
-    """Hemmed in from both sides, or getting nowhere, a boid bears right. That turns a crush into a roundabout."""
-    wanted = plans.wanted[row]
-    speed = boids.max_speed[row]
-    angle = min(_SWIRL * (effort - length(dodge)) / speed, _MOST_SWIRL)
-    if boids.role[row] >= Role.SLOT:
-        waited = max(goals.stalled[row] - 0.2, 0.0) % 2.0  # it backs off, and then tries pushing again
-        angle = max(angle, min(2 * waited, _BACKING_OFF))
-        angle *= goals.remaining[row] > 4 * boids.radius[row] and not goals.at_home[row]
-    return limit(dodge, speed) + turned(wanted, direction(wanted, np.float32(-angle))) - wanted
+def _share(mine: Any, my_mass: Any, theirs: float, their_mass: float, friends: Any) -> Any:
+    """Of the work of dodging. The lighter does more, and a friend at rest most. One that holds does none."""
+    i_move = greater((mine < AT_REST) * mine, friends * mine)
+    is_shoved = my_mass >= their_mass * MUCH_HEAVIER
+    they_move = greater(
+        spread(theirs if theirs < AT_REST else 0.0), greater(friends * spread(theirs), is_shoved * spread(theirs))
+    )
+    return i_move * their_mass / (i_move * their_mass + they_move * my_mass + 1e-30)

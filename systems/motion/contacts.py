@@ -4,241 +4,209 @@ Each pair that could touch within the step may close only by its gap. Pairs are 
 that a crowd slides and pushes; any pair that still would overlap after that is slowed.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsflock.engine.compiled import (
     HEAVY,
-    Array,
+    Codes,
+    Floats,
     Ints32,
+    Vector,
     Vectors,
     dot,
     inline,
     kernel,
     length,
     limit,
+    on_stack,
     parallel,
-    scatter,
-    unit,
+    routine,
 )
 from ecsflock.engine.ground.pieces import Ground
-from ecsflock.engine.ground.sliding import allowed_move
-from ecsflock.engine.spatial.grid import Grid, build_grid
-from ecsflock.engine.spatial.space import Space, shortest
-from ecsflock.engine.spatial.walk import new_walk, walk_some
+from ecsflock.engine.ground.sliding import allowed_move, faces_near
+from ecsflock.engine.spatial.space import inside, wrapped
 
-from ..guidance.goals import GoalTable
+from ..guidance.progress import ProgressTable
 from ..state.store import Store
-from ..state.tables import BoidTable, Role, mover_of, top_speed
+from ..state.tables import BoidTable, Role, mover_of
 from ..survey import landscape_of
 from ..system import Phase, System
-from .anticipation import Intentions
+from ..touching import Touches, speed_limit, touches_of
+from .shoving import SKIN, Terms, terms_for
 
-_MOST_PARTNERS = 24
-_THINNING = 4  # in a pile-up, a body meets a quarter as many as it senses
-_SWEEPS = 16
-_SKIN = 0.02  # of the sum of the radii: relaxing aims this far out, so that its leftovers are harmless
+_SWEEPS = 12
+_SPARE_WORK = 100_000  # pairs: a small crowd that is being shoved has this many more to settle in
+_NEGLIGIBLE = 0.05 * SKIN  # radii
+_FACES = 3  # of walls, that each body is held against while pairs are relaxed
+_SLOWINGS = 40  # rounds, after which whoever would still overlap is stopped
+
+
+class _Walls(NamedTuple):
+    """The faces of those that each body may meet."""
+
+    counts: Codes
+    normals: Vectors
+    speeds: Floats  # at which it may close on each
 
 
 class ContactSystem(System):
     phase = Phase.MOVE
 
     def run(self, store: Store) -> None:
-        if not store.census.solid:
+        if not store.census.solid or not len((touches := touches_of(store)).first):
             return
         boids = store.boids
         dt = store.clock.dt
-        largest = store.census.largest_radius
-        reach = 2 * float((boids.max_speed * boids.ground_speed).max()) * dt + 2 * _SKIN * largest
-        close = boids.solid
-        seen = store.for_this_step.get(Intentions)
-        if seen is not None:
-            close = close & (seen.nearest < boids.radius + (largest + reach))
-        if np.count_nonzero(close) < 2:
-            return
-        grid = build_grid(store.space, boids.position, reach + 2 * largest, close)
-        places = range(len(grid.rows))
-        partners = np.empty(len(places) * _MOST_PARTNERS, np.int32)
-        counts = np.empty(len(places), np.int32)
-        pairs = _find_partners(boids, grid, reach, largest, partners, counts, places)
-        first, second = np.empty((2, pairs), np.int32)
-        _list_pairs(boids, grid.rows, partners, counts, first, second)
-        normals = np.empty((pairs, store.dims))
-        pushed = np.zeros(len(boids), np.int32)
         landscape = landscape_of(store)
-        bounded = bool(landscape.shown) or store.space.contains
-        _resolve(
-            boids, store.table(GoalTable), landscape.ground, first, second, grid.rows, dt, normals, pushed, bounded
-        )
-
-
-@parallel(HEAVY)
-def _find_partners(
-    boids: BoidTable, grid: Grid, reach: float, largest: float, partners: Ints32, counts: Ints32, places: range
-) -> int:
-    """List each pair once, under the smaller body, as a giant has too many neighbors; or else under the earlier."""
-    near = new_walk(grid)
-    space = grid.cells.space
-    pairs = 0
-    for place in places:
-        row = grid.rows[place]
-        here = grid.points[place]
-        radius = boids.radius[row]
-        earliest = place + 1 if radius == largest else 0
-        count = 0
-        for index in range(walk_some(grid, here, radius + largest + reach, near, earliest, _THINNING, place)):
-            candidate = near.places[index]
-            other = grid.rows[candidate]
-            offset = shortest(space, grid.points[candidate] - here)
-            mine = (boids.radius[other] > radius) | ((boids.radius[other] == radius) & (candidate > place))
-            mine &= boids.layer[other] == boids.layer[row]
-            wanted = mine & (dot(offset, offset) < (radius + boids.radius[other] + reach) ** 2)
-            if count < _MOST_PARTNERS:  # overwritten unless wanted: cheaper than a branch
-                partners[place * _MOST_PARTNERS + count] = other
-                count += wanted
-            elif wanted:
-                _keep_nearest(boids, space, partners, place * _MOST_PARTNERS, row, other)
-        counts[place] = count
-        pairs += count
-    return pairs
+        rows = np.empty(len(boids), np.int32)
+        rows = rows[: _list_touched(boids, touches, rows)]
+        faces = _FACES * len(boids) * bool(landscape.shown)
+        walls = _Walls(np.zeros(len(boids), np.uint8), np.empty((faces, store.dims)), np.empty(faces))
+        if faces:
+            _find_walls(boids, landscape.ground, rows, touches.reach, dt, walls, range(len(rows)))
+        terms = terms_for(boids, store.table(ProgressTable), touches, dt)
+        _resolve(boids, landscape.ground, touches, terms, walls, rows, dt)
 
 
 @kernel
-def _list_pairs(
-    boids: BoidTable, rows: Ints32, partners: Ints32, counts: Ints32, first: Ints32, second: Ints32
+def _list_touched(boids: BoidTable, touches: Touches, rows: Ints32) -> int:
+    """Those that can be moved."""
+    is_touched = np.zeros(len(boids), np.bool_)
+    for pair in range(len(touches.first)):
+        is_touched[touches.first[pair]] = is_touched[touches.second[pair]] = True
+    count = 0
+    for row in range(len(boids)):
+        rows[count] = row
+        count += is_touched[row] & (boids.role[row] != Role.FIXED)
+    return count
+
+
+@parallel(HEAVY)
+def _find_walls(
+    boids: BoidTable, ground: Ground, rows: Ints32, reach: float, dt: float, walls: _Walls, places: range
 ) -> None:
-    """`boids` only says how many dimensions to compile for."""
-    pair = 0
-    for place in range(len(rows)):
-        for partner in range(place * _MOST_PARTNERS, place * _MOST_PARTNERS + counts[place]):
-            first[pair] = rows[place]
-            second[pair] = partners[partner]
-            pair += 1
-
-
-@inline
-def _keep_nearest(boids: BoidTable, space: Space, partners: Ints32, first: int, row: int, other: int) -> None:
-    """In a full list, a new partner takes the place of one that is farther."""
-    if _gap(boids, space, row, other) > 0 or _gap(boids, space, row, partners[first + other % _MOST_PARTNERS]) > 0:
-        for place in range(first, first + _MOST_PARTNERS):
-            if _gap(boids, space, row, partners[place]) > _gap(boids, space, row, other):
-                partners[place], other = other, partners[place]
-
-
-@inline
-def _gap(boids: BoidTable, space: Space, i: int, j: int) -> Any:
-    return length(shortest(space, boids.position[j] - boids.position[i])) - boids.radius[i] - boids.radius[j]
-
-
-@inline
-def _give(boids: BoidTable, goals: GoalTable, row: int, other: int, gap: float) -> Any:
-    """How readily one body gives way to another. Of two alike, the smaller gives more."""
-    if boids.role[row] == Role.FIXED:
-        return 0.0
-    if boids.role[row] >= Role.SLOT and goals.at_home[row]:
-        friends = boids.team[row] == boids.team[other] and not _same_target(boids, goals, row, other)
-        if friends or goals.waiting[row]:
-            return 8.0 * boids.radius[other]
-        if goals.resting[row] and gap >= 0:
-            return 0.001 * boids.radius[other]
-    return 1.0 * boids.radius[other]
-
-
-@inline
-def _same_target(boids: BoidTable, goals: GoalTable, i: int, j: int) -> Any:
-    is_same = length(goals.point[i] - goals.point[j]) < boids.radius[i] or 0 != goals.obstacle[i] == goals.obstacle[j]
-    return boids.role[i] == boids.role[j] == Role.TARGET and is_same
-
-
-@inline
-def _approach(boids: BoidTable, row: int, normal: Array) -> Any:
-    return 0.0 if boids.role[row] == Role.FIXED else dot(boids.velocity[row], normal)
+    gaps = on_stack(0.0)
+    normals = on_stack(ground.space.size)
+    for place in places:
+        row = rows[place]
+        here = wrapped(ground.space, boids.position[row])
+        walls.counts[row] = min(faces_near(ground, mover_of(boids, row), here, reach, gaps, normals), _FACES)
+        for face in range(walls.counts[row]):
+            walls.normals[_FACES * row + face] = normals[face]
+            walls.speeds[_FACES * row + face] = max(gaps[face], 0.0) / dt
 
 
 @kernel
 def _resolve(
-    boids: BoidTable,
-    goals: GoalTable,
-    ground: Ground,
-    first: Ints32,
-    second: Ints32,
-    rows: Ints32,
-    dt: float,
-    normals: Vectors,
-    pushed: Ints32,
-    bounded: bool,
+    boids: BoidTable, ground: Ground, touches: Touches, terms: Terms, walls: _Walls, rows: Ints32, dt: float
 ) -> None:
-    """`pushed` notes the last sweep that changed each boid, counting from 1."""
-    aims = np.empty(len(first))
-    limits = np.empty(len(first))
-    shares = np.empty((len(first), 2))
-    for pair in range(len(first)):
-        i, j = first[pair], second[pair]
-        offset = shortest(ground.space, boids.position[j] - boids.position[i])
-        normals[pair] = unit(offset if dot(offset, offset) > 0 else scatter(offset, i + 1) - scatter(offset, j + 1))
-        gap = length(offset) - boids.radius[i] - boids.radius[j]
-        skin = _SKIN * (boids.radius[i] + boids.radius[j])
-        # Bodies that overlap part at a walk. In the outer half of the skin they merely come no nearer.
-        parting = min(boids.max_speed[i], boids.max_speed[j])
-        aims[pair] = 0.0 if 0.5 * skin < gap < skin else max((gap - skin) * (1 / dt), -parting)
-        limits[pair] = gap * (1 / dt) + 1e-6 * parting if gap > -skin else np.inf
-        give_i = _give(boids, goals, i, j, gap)
-        give_j = _give(boids, goals, j, i, gap)
-        per_give = 1 / (give_i + give_j + 1e-300)
-        shares[pair, 0] = give_i * per_give
-        shares[pair, 1] = give_j * per_give
-        if gap < 10 * skin and _same_target(boids, goals, i, j):
-            goals.crowded[i] |= goals.resting[j]
-            goals.crowded[j] |= goals.resting[i]
-
-    changed = np.empty(len(rows) + 1, np.int32)  # the boids to bring within limits
-    count = len(rows) if bounded else 0
-    for place in range(count):
-        changed[place] = rows[place]
-        pushed[rows[place]] = 1
-    for sweep in range(_SWEEPS):
-        for pair in range(len(first)):
-            i = first[pair]
-            j = second[pair]
-            normal = normals[pair]
-            if max(pushed[i], pushed[j]) >= sweep:  # otherwise nothing about it has changed
-                excess = _approach(boids, i, normal) - _approach(boids, j, normal) - aims[pair]
-                if excess * dt > 0.05 * _SKIN * boids.radius[i]:
-                    boids.velocity[i] -= normal * (excess * shares[pair, 0])
-                    boids.velocity[j] += normal * (excess * shares[pair, 1])
-                    for row in (i, j):
-                        changed[count] = row
-                        count = count + (pushed[row] <= sweep)
-                        pushed[row] = sweep + 1
-        if not count:
+    shoves = np.zeros(len(boids))  # the speed beyond its own that a blow or a Kinematic body may give each
+    blows = np.zeros(len(boids))  # the same for blows alone, which it keeps
+    is_any_shoved = _find_shoves(boids, touches, terms, shoves, blows)
+    changed = np.zeros(len(boids), np.int32)  # the last sweep that changed each, counting from 1
+    for sweep in range(_SWEEPS + is_any_shoved * _SPARE_WORK // len(touches.first)):
+        has_changed = False
+        for pair in range(len(touches.first)):
+            i = touches.first[pair]
+            j = touches.second[pair]
+            if max(changed[i], changed[j]) < sweep:
+                continue
+            normal = touches.normal[pair]
+            excess = _approach(boids, i, normal) - _approach(boids, j, normal) - terms.closing[pair]
+            first_share = terms.first_share[pair]
+            if excess * dt > _NEGLIGIBLE * boids.radius[i] and first_share >= 0:
+                if is_any_shoved and (shoves[i] or shoves[j]):
+                    shoves[i] = shoves[j] = max(shoves[i], shoves[j])
+                    blows[i] = blows[j] = max(blows[i], blows[j])
+                    if boids.role[i] != Role.FIXED != boids.role[j]:  # nobody holds against that
+                        first_share = boids.mass[j] / (boids.mass[i] + boids.mass[j])
+                boids.velocity[i] -= normal * (excess * first_share)
+                boids.velocity[j] += normal * (excess * (1 - first_share))
+                changed[i] = changed[j] = sweep + 1
+                has_changed = True
+        for place in range(len(rows)):
+            row = rows[place]
+            if (changed[row] > sweep or not sweep) and _keep_within_limits(boids, ground, walls, row, shoves[row], dt):
+                changed[row] = sweep + 1
+                has_changed = True
+        if not has_changed:
             break
-        for place in range(count):
-            row = changed[place]
-            if boids.role[row] != Role.FIXED:
-                move = limit(boids.velocity[row], top_speed(boids, row)) * dt
-                move = allowed_move(ground, mover_of(boids, row, False), boids.position[row], move) if bounded else move
-                boids.velocity[row] = move * (1 / dt)
-        count = 0
 
-    _hold_back(boids, first, second, normals, limits)
+    for place in range(len(rows)):
+        row = rows[place]
+        if walls.counts[row]:
+            move = allowed_move(ground, mover_of(boids, row), boids.position[row], boids.velocity[row] * dt)
+            boids.velocity[row] = move * (1 / dt)
+    _hold_back(boids, touches, dt)
+    for place in range(len(rows) * is_any_shoved):
+        if blows[rows[place]]:
+            boids.reeling[rows[place]] = min(length(boids.velocity[rows[place]]), blows[rows[place]])
 
 
 @inline
-def _hold_back(boids: BoidTable, first: Ints32, second: Ints32, normals: Vectors, limits: Array) -> None:
+def _find_shoves(boids: BoidTable, touches: Touches, terms: Terms, shoves: Any, blows: Any) -> Any:
+    """Returns whether there are any."""
+    is_any = False
+    for pair in range(len(touches.first)):
+        i = touches.first[pair]
+        j = touches.second[pair]
+        is_by_the_game = (boids.kinematic[i] or boids.kinematic[j]) and touches.gap[pair] < 0
+        if is_by_the_game or boids.reeling[i] or boids.reeling[j]:
+            is_any = True
+            for row in (i, j):
+                blows[row] = boids.reeling[row]
+                shoves[row] = max(shoves[row], blows[row], -terms.closing[pair] * is_by_the_game)
+    return is_any
+
+
+@inline
+def _approach(boids: BoidTable, row: int, normal: Vector) -> Any:
+    return 0.0 if boids.role[row] == Role.FIXED else dot(boids.velocity[row], normal)
+
+
+@inline
+def _keep_within_limits(boids: BoidTable, ground: Ground, walls: _Walls, row: int, shove: float, dt: float) -> Any:
+    """Returns whether a wall has turned it."""
+    velocity = boids.velocity[row]
+    most = max(speed_limit(boids, row), shove)
+    velocity = limit(velocity, most) if dot(velocity, velocity) > most * most else velocity
+    has_slid = False
+    for face in range(_FACES * row, _FACES * row + walls.counts[row]):
+        excess = -dot(velocity, walls.normals[face]) - walls.speeds[face]
+        velocity += walls.normals[face] * max(excess, 0.0)
+        has_slid |= excess * dt > _NEGLIGIBLE * boids.radius[row]
+    if ground.space.contains:
+        here = boids.position[row]
+        end = here + velocity * dt
+        velocity += (inside(ground.space, end, 0.0) - end - (inside(ground.space, here, 0.0) - here)) * (1 / dt)
+    boids.velocity[row] = velocity
+    return has_slid
+
+
+@routine
+def _hold_back(boids: BoidTable, touches: Touches, dt: float) -> None:
     """Slow whoever would still overlap. Speeds only fall, which keeps clear of walls, and at last are cut to zero."""
+    slowed = np.zeros(len(boids), np.int32)  # the last round that changed each, counting from 1
     rounds = 0
-    slowed = True
-    while slowed:
-        rounds += 1
-        slowed = False
-        for pair in range(len(first)):
-            i, j = first[pair], second[pair]
-            by_i = _approach(boids, i, normals[pair])
-            by_j = -_approach(boids, j, normals[pair])
-            excess = by_i + by_j - max(limits[pair], 1e-9)
-            if excess > 0:
-                kept = max(0.995 - excess / (max(by_i, 0.0) + max(by_j, 0.0)), 0.0) if rounds < 40 else 0.0
+    has_slowed = True
+    while has_slowed:
+        has_slowed = False
+        for pair in range(len(touches.first)):
+            i = touches.first[pair]
+            j = touches.second[pair]
+            if max(slowed[i], slowed[j]) < rounds:
+                continue
+            gap = touches.gap[pair]
+            by_i = _approach(boids, i, touches.normal[pair])
+            by_j = -_approach(boids, j, touches.normal[pair])
+            excess = by_i + by_j - max(gap * (1 / dt) + 1e-6 * min(boids.max_speed[i], boids.max_speed[j]), 1e-9)
+            is_tangled = gap < -SKIN * (boids.radius[i] + boids.radius[j])  # they must be free to work loose
+            if excess > 0 and not (is_tangled and boids.role[i] != Role.FIXED != boids.role[j]):
+                kept = max(0.995 - excess / (max(by_i, 0.0) + max(by_j, 0.0)), 0.0) if rounds < _SLOWINGS else 0.0
                 boids.velocity[i] *= kept if by_i > 0 else 1.0
                 boids.velocity[j] *= kept if by_j > 0 else 1.0
-                slowed = True
+                slowed[i] = slowed[j] = rounds + 1
+                has_slowed = True
+        rounds += 1

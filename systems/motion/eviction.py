@@ -41,7 +41,7 @@ def _sweep(boids: BoidTable, ground: Ground, obstacles: Ints, slides: Vectors, l
     for row in rows:
         if boids.role[row] == Role.FIXED:
             continue
-        mover = mover_of(boids, row, False)
+        mover = mover_of(boids, row)
         here = wrapped(ground.space, boids.position[row])
         count = gather_near(ground, here, mover.radius + longest, found)
         slid = _next_near(ground, found, count, here, mover.radius + longest, obstacles, -1)
@@ -90,4 +90,4 @@ def _put_outside(
         for box in range(len(lows)):
             is_clear &= not is_near_box(ground.space, here, lows[box], highs[box], boids.radius[row])
         if not is_clear and boids.role[row] != Role.FIXED:
-            boids.position[row] = wrapped(ground.space, nearest_room(ground, mover_of(boids, row, False), here)[1])
+            boids.position[row] = wrapped(ground.space, nearest_room(ground, mover_of(boids, row), here)[1])

@@ -26,6 +26,6 @@ class TerrainSystem(System):
 @parallel(2 * HEAVY)
 def _feel_ground(boids: BoidTable, ground: Ground, rows: range) -> None:
     for row in rows:
-        mover = mover_of(boids, row, False)
+        mover = mover_of(boids, row)
         speed = 1.0 if is_even(ground, mover) else speed_at(ground, mover, boids.position[row])
         boids.ground_speed[row] = speed if speed else 1.0

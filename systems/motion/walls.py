@@ -33,7 +33,7 @@ def _hold(boids: BoidTable, cleared: ClearedTable, ground: Ground, dt: float, ro
     for row in rows:
         if boids.role[row] != Role.FIXED:
             wanted = boids.velocity[row] * dt
-            move = allowed_move(ground, mover_of(boids, row, False), boids.position[row], wanted)
+            move = allowed_move(ground, mover_of(boids, row), boids.position[row], wanted)
             if dot(move - wanted, move - wanted) > 0:
                 boids.velocity[row] = move / dt
             cleared.position[row] = boids.position[row] + move

@@ -132,23 +132,25 @@ class BodyBinding(StoreBinding):
 
     def read(self, rows: Array) -> list[Values]:
         bodies = self.store.table(BodyTable)
-        sizes = [
-            [size or None for size in c[rows].tolist()] for c in (bodies.radius, bodies.max_speed, bodies.max_accel)
-        ]
+        names = "radius", "max_speed", "max_accel", "mass", "turn_rate"
+        *sizes, masses, rates = ([size or None for size in getattr(bodies, name)[rows].tolist()] for name in names)
+        circles = np.where(bodies.has_turn_radius[rows], bodies.turn_radius[rows], None).tolist()  # type: ignore[call-overload]
         painted = zip(bodies.color[rows].tolist(), bodies.has_color[rows].tolist(), strict=True)
         colors = [unpacked(color) if has_color else None for color, has_color in painted]
         roster = self.store.roster
         teams = [roster.teams[number] for number in bodies.team[rows].tolist()]
         terrains = [roster.terrains[number - 1] if number else None for number in bodies.terrain[rows].tolist()]
         layers = [roster.layers[number - 1] if number else None for number in bodies.layer[rows].tolist()]
-        return list(zip(*sizes, colors, teams, terrains, layers, strict=True))
+        return list(zip(*sizes, colors, teams, terrains, layers, masses, rates, circles, strict=True))
 
     def write(self, rows: Array, values: list[Values]) -> None:
         bodies = self.store.table(BodyTable)
         roster = self.store.roster
-        *sizes, colors, teams, terrains, layers = zip(*values, strict=True)
-        for column, given in zip((bodies.radius, bodies.max_speed, bodies.max_accel), sizes, strict=True):
+        *sizes, colors, teams, terrains, layers, masses, rates, circles = zip(*values, strict=True)
+        columns = bodies.radius, bodies.max_speed, bodies.max_accel, bodies.mass, bodies.turn_rate, bodies.turn_radius
+        for column, given in zip(columns, (*sizes, masses, rates, circles), strict=True):
             column[rows] = [size or 0.0 for size in given]
+        bodies.has_turn_radius[rows] = [circle is not None for circle in circles]
         bodies.has_color[rows] = [color is not None for color in colors]
         bodies.color[rows] = [packed(color or ()) for color in colors]
         bodies.team[rows] = list(map(roster.team_number, teams))

@@ -16,7 +16,7 @@ from ecsflock.engine.store.row_store import RowStore
 from ecsflock.engine.store.table_set import TableSet
 
 from .rule_book import RuleBook
-from .tables import BodyTable, BoidTable, FlockTable, Solidity, packed
+from .tables import BodyTable, BoidTable, FlockTable, Solidity, TurningTable, packed
 from .traits import work_out_traits
 
 
@@ -58,6 +58,7 @@ class Roster(Mapping[str, Flock]):
         self.watch = store.watcher.add(Watch(Flock, with_subclasses=False))
         self._rules_kept: WeakKeyDictionary[Flock, Any] = WeakKeyDictionary()  # through `clear_database`
         self._no_bodies = BodyTable(store.dims)
+        self._no_turning = TurningTable(store.dims)
         self._members: dict[int, Array] = {}
         store.rows.on_change.append(self._members.clear)
         self.reindex()
@@ -153,7 +154,7 @@ class Roster(Mapping[str, Flock]):
     def _measures(self, index: int) -> list[float]:
         """The settings that slots and paces are worked out from."""
         table = self.flocks
-        sizes = table.radius, table.max_speed, table.max_accel
+        sizes = table.radius, table.max_speed, table.max_accel, table.turn_rate, table.turn_radius
         return [column[index] for column in (*sizes, table.frozen, table.keep_shape, table.layer, table.terrain)]
 
     def publish(self, flock: Flock) -> None:
@@ -162,7 +163,7 @@ class Roster(Mapping[str, Flock]):
         table = self.flocks
         table.radius[index] = flock.radius
         table.max_speed[index] = flock.max_speed
-        for name in ("max_accel", "perception_radius", "separation_radius"):
+        for name in ("max_accel", "perception_radius", "separation_radius", "mass", "turn_rate", "turn_radius"):
             getattr(table, name)[index] = flock._given.get(name, 0.0)
         table.color[index] = packed(flock.color)
         table.team[index] = self.team_number(flock.team)
@@ -233,8 +234,11 @@ class Roster(Mapping[str, Flock]):
         """These boids' components, or their flock's settings, have changed."""
         self._traits_changed()
         self._store.loans.call_in()
-        bodies: Any = self._store.tables.get(BodyTable, self._no_bodies)
-        work_out_traits(self._boids, self.flocks, bodies, rows.astype(np.int64, copy=False))
+        tables = self._store.tables
+        bodies: Any = tables.get(BodyTable, self._no_bodies)
+        may_turn = len(bodies) or np.count_nonzero(self.flocks.turn_rate) or np.count_nonzero(self.flocks.turn_radius)
+        turning: Any = tables[TurningTable] if may_turn else tables.get(TurningTable, self._no_turning)
+        work_out_traits(self._boids, self.flocks, bodies, turning, rows.astype(np.int64, copy=False))
         if affects_formation:
             self._unsettle(self._boids.flock[rows])
 

@@ -24,6 +24,8 @@ from .rule_book import RuleBook
 from .tables import BoidTable
 from .wearers import Wearers
 
+_MOST_SPEED_SCALE = 100
+
 
 class Store(RowStore):
     """Features add their own tables with `table`, and their own state with `keep`."""
@@ -44,6 +46,7 @@ class Store(RowStore):
         self.timings: dict[str, float] = {}
         self.watched_entity: int | None = None
         self.forces: dict[str, tuple[float, ...]] = {}  # on the watched entity, by rule
+        self.has_lent_speed_scales = False  # since they were last checked
         self._wearers: dict[type, Wearers] = {}
         self.rows.on_change.append(self._forget_census)
 
@@ -66,6 +69,19 @@ class Store(RowStore):
         self.roster.remove_orphans()
         for mirror in self.mirrors.values() if admit else ():
             mirror.complete(self.binder.bindings[FlockMember].watch.changed)
+
+    def check_speed_scales(self) -> None:
+        """The game writes them unseen. Any that is refused goes back to 1, so that play can go on."""
+        if not self.has_lent_speed_scales:
+            return
+        self.loans.call_in()
+        self.has_lent_speed_scales = False
+        scales = self.boids.speed_scale
+        if not (scales.min(initial=0) >= 0 and scales.max(initial=0) <= _MOST_SPEED_SCALE):
+            rows = np.flatnonzero(~((scales >= 0) & (scales <= _MOST_SPEED_SCALE)))
+            culprit = f"{scales[rows[0]]:g} for entity {self.boids.entity[rows[0]]}"
+            scales[rows] = 1
+            raise ValueError(f"boids.speed_scale must be from 0 to {_MOST_SPEED_SCALE}, not {culprit}")
 
     @property
     def watched(self) -> int | None:

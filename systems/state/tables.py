@@ -36,7 +36,7 @@ class Role(IntEnum):
 
 class BoidTable(RowTable):
     saved_as = "boid"
-    defaults: ClassVar = {"flock": -1, "ground_speed": 1.0}
+    defaults: ClassVar = {"flock": -1, "ground_speed": 1.0, "speed_scale": 1.0}
 
     # These are its components' values.
     position: Vectors
@@ -53,6 +53,8 @@ class BoidTable(RowTable):
     max_accel: Floats32
     perception_radius: Floats32
     separation_radius: Floats32
+    mass: Floats32
+    is_vehicle: Flags  # it has a turn_rate or a turn_radius
     color: Colors
     role: Codes
     solid: Flags
@@ -60,23 +62,34 @@ class BoidTable(RowTable):
     terrain: Ints32
     # What the ground under it multiplies its speed by. terrain.py writes it.
     ground_speed: Floats32
+    speed_scale: Floats32  # the game writes it
+    reeling: Floats32  # the speed that a blow has left it with, or 0. motion/ writes it.
 
 
 @inline
 def top_speed(boids: BoidTable, row: int) -> Any:
-    """On the ground where it is."""
-    return boids.max_speed[row] * boids.ground_speed[row]
+    """Of its own will, on the ground where it is."""
+    return boids.max_speed[row] * boids.ground_speed[row] * boids.speed_scale[row]
 
 
 @inline
-def mover_of(boids: BoidTable, row: int, minds_blocks: bool) -> Mover:
-    return new_mover(boids.layer[row], boids.terrain[row], boids.radius[row], minds_blocks)
+def mover_of(boids: BoidTable, row: int) -> Mover:
+    return new_mover(boids.layer[row], boids.terrain[row], boids.radius[row])
 
 
 @inline
 def passage_of(boids: BoidTable, row: int) -> Any:
     """A number that changes whenever the ground that it can cross does."""
     return np.int64(boids.layer[row]) << 32 | boids.terrain[row]
+
+
+class TurningTable(Table):
+    """What limits a vehicle's turns, or 0. traits.py writes it. It is apart because most worlds have no vehicles."""
+
+    saved_as = "turning"
+
+    rate: Floats32
+    radius: Floats32
 
 
 class BodyTable(Table):
@@ -88,6 +101,10 @@ class BodyTable(Table):
     radius: Floats
     max_speed: Floats
     max_accel: Floats
+    mass: Floats
+    turn_rate: Floats
+    turn_radius: Floats
+    has_turn_radius: Flags
     color: Colors
     has_color: Flags
     team: Ints32
@@ -114,6 +131,9 @@ class FlockTable(Table):
     max_accel: Floats
     perception_radius: Floats
     separation_radius: Floats
+    mass: Floats
+    turn_rate: Floats
+    turn_radius: Floats
     view_cosine: Floats32
     layer: Ints32
     terrain: Ints32

@@ -19,7 +19,8 @@ class Footprint(Record):
     layer: str
     is_area: bool = False  # the capsules are the edges of a polygon
     bands: list[np.ndarray] = field(default_factory=list)  # a tile map's tiles
-    is_block: bool = False
+    block: int = 0  # these two are as in PieceTable
+    team: int = 0
 
     def is_whole(self, dims: int) -> bool:
         """For one from a file."""
@@ -31,7 +32,8 @@ class Footprint(Record):
     def is_laid_out_as(self, other: Footprint) -> bool:
         """Whether the two differ in nothing but their tiles."""
         mine, theirs = (
-            (f.kind, f.speed, f.layer, f.is_area, len(f.bands), f.capsules.tobytes()) for f in (self, other)
+            (f.kind, f.speed, f.layer, f.block, f.team, f.is_area, len(f.bands), f.capsules.tobytes())
+            for f in (self, other)
         )
         return mine == theirs
 

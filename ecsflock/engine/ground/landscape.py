@@ -13,7 +13,7 @@ from ..spatial.space import Space
 from .areas import outline_of
 from .footprint import BAND, Footprint, boxes_round, differences
 from .index import MOST_ENTRIES, relist
-from .pieces import OWN_SPEED, BucketTable, EntryTable, Form, Ground, PieceTable, SpeedTable
+from .pieces import OWN_SPEED, Block, BucketTable, EntryTable, Form, Ground, PieceTable, SpeedTable
 
 _CELL = 8.0  # radii of the largest body
 _CELL_SLACK = 4.0  # how far the bodies may grow or shrink before the index is made anew
@@ -32,10 +32,10 @@ class Shown(NamedTuple):
 class Landscape:
     """Obstacles are numbered from 1, and a later one has a higher number."""
 
-    def __init__(self, space: Space, on_change: Callable[[Array | None], None]) -> None:
+    def __init__(self, space: Space, on_change: Callable[[Array | None, int], None]) -> None:
         self.space = space
         self.shown: dict[int, Shown] = {}
-        self._on_change = on_change  # told of boxes, or of None for everywhere
+        self._on_change = on_change  # told of boxes, or of None for everywhere; and of the least Block changed
         self._layers: list[str] = []
         self._terrains: list[Terrain] = []
         self._kinds: dict[str, int] = {}
@@ -98,7 +98,7 @@ class Landscape:
         if layers == self._layers[: len(layers)] and terrains == self._terrains[: len(terrains)]:
             return
         if layers[: len(self._layers)] != self._layers or terrains[: len(self._terrains)] != self._terrains:
-            self._on_change(None)
+            self._on_change(None, Block.NONE)
         if layers != self._layers:
             self._layers = list(layers)
             for shown in self.shown.values():
@@ -119,6 +119,7 @@ class Landscape:
         """None takes an obstacle away."""
         olds = {number: self.shown[number].footprint for number in changes if number in self.shown}
         boxes = differences(((olds.get(number), new) for number, new in changes.items()), self.space.dims)
+        block = min((each.block for each in (*olds.values(), *changes.values()) if each), default=Block.NONE)
         materials = set(self._materials)
         added = {number: new for number, new in changes.items() if new}
         for number, old in list(olds.items()):
@@ -133,7 +134,7 @@ class Landscape:
         if rows is not None:
             self._list(rows)
         if len(boxes):
-            self._on_change(boxes)
+            self._on_change(boxes, block)
 
     def _retile(self, number: int, footprint: Footprint) -> None:
         shown = self.shown[number]
@@ -168,9 +169,10 @@ class Landscape:
             address = part.data.ctypes.data if each.bands or each.is_area else 0
             columns = part.data.shape[1] if each.bands else len(each.capsules)
             kind = self._kinds.setdefault(each.kind, len(self._kinds))
-            shared.append((address, columns, len(part.data), number, self._layer_number(each), kind, each.is_block))
+            layer = self._layer_number(each)
+            shared.append((address, columns, len(part.data), number, layer, kind, each.block, each.team))
         pieces = self._pieces
-        names = ("data", "width", "height", "obstacle", "layer", "kind", "is_block")
+        names = ("data", "width", "height", "obstacle", "layer", "kind", "block", "team")
         for name, values in zip(names, np.repeat(np.array(shared, np.int64), counts, axis=0).T, strict=True):
             getattr(pieces, name)[rows] = values
         capsules = np.concatenate([part.capsules for part in parts])

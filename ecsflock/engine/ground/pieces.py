@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiled import Bundle, Codes, Flags, Floats, Ints, Ints32, Table, Vectors, inline
+from ..compiled import Bundle, Codes, Floats, Ints, Ints32, Table, Vectors, inline
 from ..spatial.space import Space
 
 ABSENT = -1.0  # in place of a speed: the body does not meet that piece
@@ -20,6 +20,15 @@ class Form(IntEnum):
     TILES = 4  # a tile map, likewise
 
 
+class Block(IntEnum):
+    """What routes may go round, though it stops nobody. A mover that minds one sort minds those before it too."""
+
+    NONE = 0
+    FROZEN = 1  # bodies that can never move
+    PLUG = 2  # bodies that someone has found in the way, and that hold their ground
+    JAM = 3  # a gap with a crowd waiting at it
+
+
 class PieceTable(Table):
     form: Codes
     a: Vectors
@@ -32,7 +41,8 @@ class PieceTable(Table):
     layer: Ints32
     kind: Ints32
     speed: Floats
-    is_block: Flags  # routes go round it, but it stops nobody
+    block: Codes  # a Block
+    team: Ints32  # for which a block is not there; or 0
 
 
 class BucketTable(Table):
@@ -76,24 +86,30 @@ class Mover(NamedTuple):
     layer: int
     terrain: int
     radius: float
-    minds_blocks: bool = False  # as routes do
+    minds: int = 0  # a Block
+    team: int = 0
     singled: int = 0  # an obstacle's number, to meet only that; or its negative, to meet all but that
 
 
 @inline
-def new_mover(layer: int, terrain: int, radius: Any, minds_blocks: bool) -> Mover:
+def new_mover(layer: int, terrain: int, radius: Any) -> Mover:
     """From numbers of any width."""
-    return Mover(layer, terrain, np.float64(radius), minds_blocks, 0)
+    return Mover(layer, terrain, np.float64(radius), 0, 0, 0)
+
+
+@inline
+def minding(mover: Mover, minds: int, team: int) -> Mover:
+    return Mover(mover.layer, mover.terrain, mover.radius, minds, team, mover.singled)
 
 
 @inline
 def resized(mover: Mover, radius: Any) -> Mover:
-    return Mover(mover.layer, mover.terrain, np.float64(radius), mover.minds_blocks, mover.singled)
+    return Mover(mover.layer, mover.terrain, np.float64(radius), mover.minds, mover.team, mover.singled)
 
 
 @inline
 def singling(mover: Mover, singled: int) -> Mover:
-    return Mover(mover.layer, mover.terrain, mover.radius, mover.minds_blocks, singled)
+    return Mover(mover.layer, mover.terrain, mover.radius, mover.minds, mover.team, singled)
 
 
 @inline
@@ -104,8 +120,9 @@ def speed_of(ground: Ground, mover: Mover, piece: int) -> Any:
         return ABSENT
     if mover.singled and (pieces.obstacle[piece] == abs(mover.singled)) != (mover.singled > 0):
         return ABSENT
-    if pieces.is_block[piece]:
-        return 0.0 if mover.minds_blocks else ABSENT
+    if pieces.block[piece]:
+        is_own = pieces.team[piece] == mover.team != 0
+        return 0.0 if mover.minds >= pieces.block[piece] and not is_own else ABSENT
     override = ground.overrides.speed[mover.terrain * ground.kinds + pieces.kind[piece]]
     return pieces.speed[piece] if override == OWN_SPEED else override
 

@@ -33,8 +33,9 @@ def _add_face(gaps: Floats, normals: Vectors, count: int, gap: float, normal: Ve
     return min(count + 1, _MOST_FACES)
 
 
-@inline
-def _faces_near(ground: Ground, mover: Mover, here: Vector, within: float, gaps: Floats, normals: Vectors) -> Any:
+@routine
+def faces_near(ground: Ground, mover: Mover, here: Vector, within: float, gaps: Floats, normals: Vectors) -> Any:
+    """List the walls within so far of a body, nearest first, and return how many. The lists are `on_stack`."""
     pieces = ground.pieces
     reach = mover.radius + within
     faces = 0
@@ -69,7 +70,7 @@ def allowed_move(ground: Ground, mover: Mover, point: Vector, move: Vector) -> V
     is_long = length(move) > _NEAR * radius
     gaps = on_stack(0.0)
     normals = on_stack(point)
-    faces = _faces_near(ground, mover, wrapped(space, point), min(length(move), _NEAR * radius), gaps, normals)
+    faces = faces_near(ground, mover, wrapped(space, point), min(length(move), _NEAR * radius), gaps, normals)
     for _ in range(_ROUNDS):
         has_slid = False
         for face in range(faces):

@@ -11,7 +11,7 @@ from .. import checks
 from ..compiled import Array, Table
 from ..ground.footprint import at_most
 from ..ground.landscape import Landscape
-from ..ground.pieces import Mover
+from ..ground.pieces import Block, Mover
 from ..spatial.space import Space
 from .answers import serve
 from .chart import MARGIN, NODES, SIDE, Chart, Frame, LinkCostTable, ListTable, SectorTable, StockTable
@@ -40,6 +40,8 @@ class Build(NamedTuple):
     terrain: int
     radius: float
     berth: float
+    minds: int = Block.FROZEN.value
+    team: int = 0
 
     @classmethod
     @lru_cache(maxsize=256)
@@ -126,15 +128,17 @@ class Atlas:
                 if chart or len(self._charts) >= MOST_CHARTS:
                     discard(chart or self._charts.pop(next(iter(self._charts))))
                 tables = SectorTable(2), ListTable(2), StockTable(2, 1), self._pages.spare, self._link_costs
-                chart = Chart(landscape.ground, Mover(*build[:3], minds_blocks=True), build.berth, frame, *tables)
+                mover = Mover(build.layer, build.terrain, build.radius, build.minds, build.team)
+                chart = Chart(landscape.ground, mover, build.berth, frame, *tables)
                 self._make_room(chart)
         self._charts[build] = chart
         return chart
 
-    def forget(self, lows: Array, highs: Array) -> None:
-        """The ground has changed in these boxes."""
-        for chart in self._charts.values():
-            forget(chart, lows, highs)
+    def forget(self, lows: Array, highs: Array, block: int) -> None:
+        """The ground has changed in these boxes, for those that mind such a Block."""
+        for build, chart in self._charts.items():
+            if build.minds >= block:
+                forget(chart, lows, highs)
 
     def _make_room(self, chart: Chart) -> None:
         self._pages.have(SPARE_PAGES)

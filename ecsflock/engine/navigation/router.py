@@ -9,6 +9,7 @@ import numpy as np
 from .. import checks
 from ..compiled import Array
 from ..ground.landscape import Landscape
+from ..ground.pieces import Block
 from ..spatial.space import Space
 from ..store.state import Naming, Record, Records, State, require
 from .atlas import MOST_CHARTS, Atlas, Build, Search, corners_of, new_desk
@@ -194,38 +195,39 @@ class Router(State[RouterRecord]):
         if ledger.cursor[1] <= ledger.box[1][1] and ledger.cursor[3] < PREPARING_WORK:
             self._atlas.prepare(chart, Meter(ledger.paid, self._left), *ledger.box, ledger.cursor)
 
-    def disturb(self, space: Space, boxes: Array) -> None:
-        """Since the last step, the ground has changed in these boxes."""
+    def disturb(self, space: Space, boxes: Array, block: int = 0) -> None:
+        """Since the last step, the ground has changed in these boxes, for those that mind such a Block."""
         if not self._ledgers:
             return
         lows, highs = corners_of(space, boxes)
         area = float(np.prod(highs - lows, axis=1).max())
-        for ledger in self._ledgers.values():
+        for ledger in (each for each in self._ledgers.values() if each.build.minds >= block):
             owe_again(ledger.frame, ledger.paid, lows, highs)
             if area > _SECTORS_WORTH_PREPARING * (SIDE * ledger.frame.cell) ** 2:
                 ledger.box = ledger.cursor = None
         quests = self._quests
-        torn = self._depending_on(lows, highs)
+        torn = self._depending_on(lows, highs, block)
         if (struggle := self._struggle) and torn[struggle.quest] and quests.stage[struggle.quest]:
             come = int(quests.stage[struggle.quest]), int(quests.turns[struggle.quest])
             boost = struggle.boost if come > struggle.farthest else min(2 * struggle.boost, _MOST_BOOST)
             self._struggle = replace(struggle, farthest=max(come, struggle.farthest), boost=boost)
         quests.stage[torn] = Stage.UNUSED
 
-    def _depending_on(self, lows: Array, highs: Array) -> Array:
+    def _depending_on(self, lows: Array, highs: Array, block: int) -> Array:
         overlaps = (self._quests.low[:, None] <= highs) & (self._quests.high[:, None] >= lows)
-        return np.asarray(overlaps.all(axis=2).any(axis=1))
+        minds = [build is None or build.minds >= block for build in self._builds]
+        return np.asarray(overlaps.all(axis=2).any(axis=1) & minds)
 
     # At any time, and with no effect on later steps
 
-    def redraw(self, space: Space, boxes: Array | None) -> None:
+    def redraw(self, space: Space, boxes: Array | None, block: int) -> None:
         """The landscape has changed in these boxes, or else everywhere."""
         if boxes is None:
             self.drop_caches()
         elif self._atlas:
             lows, highs = corners_of(space, boxes)
-            self._atlas.forget(lows, highs)
-            for quest in self._searches.keys() & np.flatnonzero(self._depending_on(lows, highs)).tolist():
+            self._atlas.forget(lows, highs, block)
+            for quest in self._searches.keys() & np.flatnonzero(self._depending_on(lows, highs, block)).tolist():
                 self._searches[quest].reset()
 
     def route(self, landscape: Landscape, build: Build, start: checks.Point, goal: checks.Point) -> Desk:
@@ -275,6 +277,7 @@ class Router(State[RouterRecord]):
             frame = ledger.frame
             require(0 <= build.layer < len(flocks.layers) and 0 <= build.terrain < len(flocks.terrains), "routes")
             require(build.radius > 0 and build.berth >= 0 and frame.cell > 0 and 0 <= frame.top_level < 60, "routes")
+            require(0 <= build.minds <= max(Block) and 0 <= build.team < len(flocks.teams), "routes")
             require(all(len(point) == 2 for point in ledger.box or ()), "routes")
             require(ledger.paid.shape == (RECEIPTS,) and ledger.paid.dtype == np.int16, "routes")
             if (cursor := ledger.cursor) is not None:

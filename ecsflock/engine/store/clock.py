@@ -52,3 +52,7 @@ class Clock:
                 f"give seconds ({name} / 1000), up to {LONGEST_STEP} a step"
             )
         return LONGEST_STEP
+
+    def steps_in(self, seconds: float) -> int:
+        """Of the present length; at least one."""
+        return max(1, round(seconds / self.dt))
