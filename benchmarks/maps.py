@@ -75,15 +75,21 @@ def generated(make, side, sources=10):
     return Map(f"{make.__name__} {side}", blocked, starts[which][far], goals[far], shortest[far])
 
 
-def read(file):
+def read_trips(file):
+    """The blocked tiles; the tiles at the ends of each trip; and its length in tiles."""
     rows = file.read_text().partition("map\n")[2].split()
     blocked = np.array([[tile not in ".GS" for tile in row] for row in rows])
     trips = np.loadtxt(file.with_suffix(".scen"), skiprows=1, usecols=range(-5, 0))
-    trips = np.random.default_rng(2).permutation(trips)
-    ends = trips[:, :4].astype(int).reshape(-1, 2, 2)
-    fit = ~blocked[ends[..., 1], ends[..., 0]].any(axis=1) & (trips[:, 4] * TILE > SHORTEST_TRIP)
-    starts, goals = (ends[fit][:TRIPS].swapaxes(0, 1) + 0.5) * TILE
-    return Map(file.stem, blocked, starts, goals, trips[fit][:TRIPS, 4] * TILE)
+    return blocked, trips[:, :4].astype(int).reshape(-1, 2, 2), trips[:, 4]
+
+
+def read(file):
+    blocked, ends, lengths = read_trips(file)
+    is_fit = ~blocked[ends[..., 1], ends[..., 0]].any(axis=1) & (lengths * TILE > SHORTEST_TRIP)
+    order = np.random.default_rng(2).permutation(len(ends))
+    chosen = order[is_fit[order]][:TRIPS]
+    starts, goals = (ends[chosen].swapaxes(0, 1) + 0.5) * TILE
+    return Map(file.stem, blocked, starts, goals, lengths[chosen] * TILE)
 
 
 def all_maps():

@@ -15,7 +15,7 @@ import ecsflock as ef
 from ecsflock.engine.navigation.router import Router
 from ecsflock.systems.guidance.ways import Detour, DetourTable
 
-ROUTING = ("survey", "route", "detour", "charting")  # the systems that do it
+ROUTING = ("survey", "route", "detour", "charting", "plug", "jam")  # the systems that do it
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import argparse
 from functools import partial
 
 import changes
+import crowds
 import flocks
 import footprint
 import formations
@@ -21,13 +22,14 @@ NAMES = {
     changes: ("churn", "rollback"),
     formations: ("assignment", "marching", "solid", "routes"),
     routing: ("find_route", "long_steps", "mass_orders", "horde"),
+    crowds: ("gaps", "trips"),
     footprint: ("drawing", "memory", "start_up", "cold_start"),
 }
 BENCHMARKS = {name: getattr(module, name) for module, names in NAMES.items() for name in names}
 
 
 def ratio(value):
-    return f"1/{1 / value:.3g}" if value < 0.6 else f"{value:.3g}"
+    return f"1/{1 / value:.3g}" if 0 < value < 0.6 else f"{value:.3g}"
 
 
 def plot(path):

@@ -29,8 +29,8 @@ class Body(Handle):
     """The layer whose bodies and obstacles it meets; None, the default, for the flock's."""
     mass = Attribute[float | None, float | None](_SIZE)
     """Only ratios count; None, the default, for the flock's, or else 1 for a radius of 5 and in step with its area."""
-    turn_rate = Attribute[float | None, float | None](_SIZE)
-    """In radians a second; None, the default, for the flock's."""
+    turn_rate = Attribute[float | None, float | None](checks.optional(checks.limit))
+    """In radians a second, or `math.inf`; None, the default, for the flock's."""
     turn_radius = Attribute[float | None, float | None](checks.optional(checks.not_negative))
     """Of its tightest circle, in world units; None, the default, for the flock's."""
 

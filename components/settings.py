@@ -50,11 +50,6 @@ class Setting[Read, Written](Attribute[Read, Written]):
         self.default = default
 
 
-def _rate(value: Any, name: str) -> float | None:
-    """Infinity is what it reads as while unset."""
-    return None if isinstance(value, float) and value == math.inf else checks.positive(value, name)
-
-
 _Size = Setting[float, float | None]
 _Switch = Setting[bool, bool | None]
 
@@ -99,7 +94,7 @@ class Settings(HasAttributes):
     """Members meet only the bodies and the obstacles of this layer; "ground" by default."""
     mass = _Size(checks.positive, lambda flock: (flock.radius / USUAL_RADIUS) ** 2)
     """The heavier shoves the lighter. Only ratios count; by default 1 for a radius of 5, and in step with the area."""
-    turn_rate = _Size(_rate, lambda flock: math.inf)
+    turn_rate = _Size(checks.limit, lambda flock: math.inf)
     """In radians a second; unlimited by default. With a limit, members move only along their headings."""
     turn_radius = _Size(checks.not_negative, lambda flock: 0.0)
     """Of members' tightest circle, in world units; 0 by default. With more, they move only along their headings."""
@@ -142,4 +137,4 @@ def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def only_given(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Less those that are unset, and in one order however they were given."""
-    return {name: settings[name] for name in SETTINGS if settings.get(name) is not None}
+    return {name: settings[name] for name in SETTINGS if settings.get(name) not in (None, math.inf)}

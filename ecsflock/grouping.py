@@ -46,14 +46,20 @@ def group(store: Store, entities: Iterable[int], name: str | None) -> Flock:
 def _keep_bodies(store: Store, rows: Array, source: Flock, flock: Flock) -> None:
     """Write down in each boid's Body whatever it had from its old flock that the new one would change."""
     traits = [trait for trait in Body._attributes if getattr(source, trait) != getattr(flock, trait)]
+    if "mass" in traits and "mass" not in source.settings | flock.settings:  # it follows from the radius in both
+        traits.remove("mass")
     if not traits:
         return
     bodies = store.table(BodyTable)
     for trait in traits:
-        unset = rows[~bodies.has_color[rows] if trait == "color" else getattr(bodies, trait)[rows] == 0]
-        value = getattr(source, trait) if trait in ("radius", "max_speed") else getattr(store.boids, trait)[unset]
-        value = value + 1 if trait in ("terrain", "layer") else value
-        getattr(bodies, trait)[unset] = value
-        bodies.has_color[unset] |= trait == "color"
+        column = getattr(bodies, trait)
+        is_given = getattr(bodies, f"has_{trait}", None)
+        unset = rows[column[rows] == 0 if is_given is None else ~is_given[rows]]
+        if trait in ("radius", "max_speed", "turn_rate", "turn_radius"):
+            column[unset] = np.nan_to_num(getattr(source, trait), posinf=0.0)
+        else:
+            column[unset] = getattr(store.boids, trait)[unset] + (1 if trait in ("terrain", "layer") else 0)
+        if is_given is not None:
+            is_given[unset] = True
     bodies.present[rows] = True
     store.binder.bindings[Body].give(rows)

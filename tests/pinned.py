@@ -9,6 +9,7 @@ from pathlib import Path
 
 import esper
 import numpy as np
+from crowd_scenes import block, on_tiles, send, wall_with_doors
 from scenes import Morale, battle
 
 import ecsflock as ef
@@ -90,12 +91,28 @@ def model(name, dims):
     yield from [sim] * 3
 
 
+def scrum():
+    """Crowds meet at doors, one of them guarded, with a giant, vehicles, blows and a slow field."""
+    sim = on_tiles(*wall_with_doors(3, 7, 12, thickness=3))
+    ends = block(4, 10, (180, 50)), block(4, 10, (420, 50))
+    crowd = send(sim, sim.add_flock("crowd"), np.vstack(ends), np.vstack(ends[::-1]))
+    send(sim, sim.add_flock("guard"), [(328, 120)], (328, 120))
+    send(sim, sim.add_flock("giant", radius=14), [(60, 60)], crowd[0])
+    send(sim, sim.add_flock("tanks", turn_rate=1.3), block(2, 3, (560, 40), 20), (500, 200))
+    sim.spawn(cars := sim.add_flock("cars", ef.Line(), turn_radius=20), 3, at=(60, 160))
+    cars.move_to((100, 100), facing=2)
+    for second in range(10):
+        sim.push(crowd[second::20], (150, -90))
+        sim.boids.speed_scale = np.where(sim.boids.position[:, 1] > 200, 0.5, 1)
+        yield sim
+
+
 def multitude():
     """So many that threads share the work, and rows are sorted by place."""
     sim = ef.Simulation((2500, 2500), "wrap")
     sim.spawn(sim.add_flock("birds", solid=True), 9000)
-    block = sim.add_flock("block", ef.Square(), radius=2)
-    sim.spawn(block, positions=np.mgrid[0:400:10, 0:300:10].reshape(2, -1).T)  # a grid is full of ties
+    square = sim.add_flock("block", ef.Square(), radius=2)
+    sim.spawn(square, positions=np.mgrid[0:400:10, 0:300:10].reshape(2, -1).T)  # a grid is full of ties
     yield from [sim] * 3
 
 
@@ -106,6 +123,7 @@ def shipped(name):
 SCENES = {
     "campaign": campaign,
     "multitude": multitude,
+    "scrum": scrum,
     **{f"{scene.__name__} in {dims}D": partial(scene, dims) for scene in (drill, behaviors) for dims in (2, 3)},
     **{f"{name} in {dims}D": partial(model, name, dims) for name in MODELS for dims in (2, 3)},
     **{f"scenario {name}": partial(shipped, name) for name in scenarios.shipped()},

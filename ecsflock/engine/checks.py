@@ -197,3 +197,8 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def limit(value: Any, name: str) -> float:
+    """Positive, or infinite for none."""
+    return math.inf if isinstance(value, float) and value == math.inf else positive(value, name)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecsflock.engine.compiled import LIGHT, TINY, Array, Vectors32, dot, parallel, single
+from ecsflock.engine.compiled import LIGHT, Array, Vectors32, dot, parallel, single
 
 from ..behavior import Behavior
 from ..boids import Boids
@@ -24,6 +24,6 @@ class Cruise(Behavior):
 def _keep_speed(boids: BoidTable, out: Vectors32, rows: range) -> None:
     for row in rows:
         heading = boids.heading[row]
-        shortfall = _CRUISING - dot(single(boids.velocity[row]), heading) / (top_speed(boids, row) + TINY)
-        push = _STRENGTH * boids.max_accel[row] * shortfall
+        shortfall = _CRUISING * top_speed(boids, row) - dot(single(boids.velocity[row]), heading)
+        push = _STRENGTH * boids.max_accel[row] * shortfall / (boids.max_speed[row] * boids.ground_speed[row])
         out[row] = heading * (push if boids.role[row] == Role.FREE else np.float32(0))

@@ -53,4 +53,6 @@ def _count_if_unsettled(errands: Errands, anchors: AnchorTable, space: Space, ro
         anchors.cut_off[k] += off > _CUT_OFF
     elif can_pivot and boids.speed_scale[row] > 0:
         facing = errands.goals.facing[row]
-        anchors.unsettled[k] += dot(facing, facing) != 0 and length(facing - boids.heading[row]) >= 1e-6
+        anchors.unsettled[k] += dot(facing, facing) != 0 and length(facing - boids.heading[row]) >= (
+            1e-4 if boids.is_vehicle[row] else 1e-6
+        )

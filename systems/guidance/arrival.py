@@ -13,7 +13,7 @@ from ..state.tables import Role, top_speed
 from ..system import Phase, System
 from .errands import Errands, errands_of, to_goal
 from .goals import Outcome
-from .progress import THERE, Manner, Progress, stall_time
+from .progress import THERE, Hemming, Manner, Progress, stall_time
 from .ways import Detour
 
 # In radii:
@@ -83,6 +83,7 @@ def _measure(errands: Errands, space: Space, row: int, is_in_place: bool, dt: fl
     progress.was_at[row] = boids.position[row]
     is_afresh = errands.goals.is_new[row] or dot(moved, moved) > (radius + 2 * boids.max_speed[row] * dt) ** 2
     is_idle = (is_in_place and errands.goals.moving[row]) or progress.state[row] == Progress.SETTLED
+    is_idle |= progress.state[row] == Progress.BLOCKED and errands.detours.status[row] == Detour.HOPELESS
     elapsed = dt * min(boids.speed_scale[row], 1.0) / stall_time(boids, row)
     advance = dot(moved, errands.course.aim[row]) * (not is_afresh)
     pace = clamp(advance / (top_speed(boids, row) * dt + 1e-30), -1.0, 1.0)
@@ -109,18 +110,24 @@ def _adjust_slack(errands: Errands, space: Space, row: int, is_in_sight: bool) -
     progress = errands.progress
     radius = errands.boids.radius[row]
     gap = errands.course.gap[row]
-    is_nearly_there = is_in_sight and 0 < gap < _AS_NEAR_AS_CAN_BE * radius - progress.slack[row]
+    is_trying = is_in_sight and progress.state[row] == Progress.TRAVELLING
+    is_nearly_there = is_trying and 0 < gap < _AS_NEAR_AS_CAN_BE * radius - progress.slack[row]
+    hemming = Hemming.FAST if company.is_held[row] or company.has_rival[row] else Hemming.FRIENDS
+    hemming = hemming if company.count[row] else Hemming.NONE
+    patience = _GETTING_NOWHERE if hemming == Hemming.FRIENDS else _OBSTRUCTED
     if company.is_crowded[row]:
         farther_in = max(length(to_goal(errands, space, row)) - radius, goals.nearest[row])
         progress.slack[row] = min(farther_in - goals.within[row], 0.0)
     elif goals.is_new[row] or gap > _GOT_AWAY * radius:
         progress.slack[row] = 0.0
-    elif goals.moving[row] or (progress.is_hemmed_in[row] and not company.count[row]):
+    elif hemming < progress.hemming[row]:  # those that hemmed it in have gone
         progress.slack[row] = min(progress.slack[row], 0.0)
-        progress.is_hemmed_in[row] = False
-    elif progress.stalled[row] > _OBSTRUCTED and is_nearly_there and not company.is_packed[row]:
+        progress.stalled[row] *= gap > _AS_NEAR_AS_CAN_BE * radius
+    elif goals.moving[row]:
+        progress.slack[row] = min(progress.slack[row], 0.0)
+    elif progress.stalled[row] > patience and is_nearly_there and not company.is_packed[row]:
         progress.slack[row] += gap + _A_STEP_ON * radius
-        progress.is_hemmed_in[row] = company.count[row] > 0
+    progress.hemming[row] = hemming
 
 
 @inline

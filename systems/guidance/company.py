@@ -23,6 +23,7 @@ _AHEAD = 0.1
 _SNUG = 0.08  # of the sum of the radii
 # In radii:
 _THERE = 0.01
+_AT_HAND = 2.0
 _A_STEP_IN = 0.25
 _WALLED = 0.5
 _MANY = 255
@@ -46,7 +47,7 @@ def _look_round(errands: Errands, heaps: HeapTable, ground: Ground, touches: Tou
         if company.count[row]:  # or all is blank already
             company.count[row] = 0
             company.is_packed[row] = company.is_snug[row] = company.is_outlying[row] = False
-            company.is_crowded[row] = company.is_held[row] = company.is_queued[row] = False
+            company.is_crowded[row] = company.is_held[row] = company.is_queued[row] = company.has_rival[row] = False
             company.round_way[row] = filled(ground.space.size, 0.0)
     if len(touches.first):
         weigh_heaps(errands, heaps, ground.space)
@@ -67,9 +68,12 @@ def _meet(errands: Errands, heaps: HeapTable, ground: Ground, row: int, other: i
     company = errands.company
     course = errands.course
     company.count[row] += company.count[row] < _MANY
-    if boids.role[row] < Role.SLOT or dot(course.aim[row], toward) < _ABREAST:
+    if min(boids.role[row], boids.role[other]) >= Role.SLOT and course.gap[row] < _AT_HAND * boids.radius[row]:
+        company.has_rival[row] |= have_one_goal(errands, ground.space, row, other)
+    if boids.role[row] < Role.SLOT or dot(course.aim[row], toward) < _ABREAST or errands.goals.quarry[row] == other + 1:
         return
-    company.is_queued[row] |= errands.detours.status[other] == Detour.HOPELESS
+    is_stopped = errands.detours.status[other] == Detour.HOPELESS or errands.progress.state[other] == Progress.BLOCKED
+    company.is_queued[row] |= is_stopped and boids.role[other] >= Role.SLOT and dot(course.aim[row], toward) > _AHEAD
     if errands.progress.is_standing[other] or boids.role[other] == Role.FIXED:
         _meet_standing(errands, heaps, ground, row, other, toward, gap)
     elif company.side[other] and course.gap[other] < course.gap[row]:  # it follows one that is going round
@@ -84,7 +88,6 @@ def _meet_standing(
 ) -> None:
     boids = errands.boids
     company = errands.company
-    company.is_queued[row] |= boids.role[other] >= Role.SLOT and errands.progress.state[other] == Progress.BLOCKED
     if not _is_of_its_heap(errands, ground, row, other, toward):
         company.is_held[row] |= holds_against(boids, errands.progress, other, row)
     elif errands.course.gap[row] == 0:

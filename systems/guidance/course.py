@@ -36,6 +36,7 @@ _PARKED = 1.5  # and for one that would have to go round again
 _FAR_OFF_LINE = 20.0
 _LEAST_LEAD = 2.0
 _JUST_INSIDE = 0.999  # of `within`, so that "within" is true
+_WELL_INSIDE = 0.99  # of that: any nearer, and a chaser lets its quarry draw ahead
 _LEAD = 0.25  # seconds of a slot's drift that count towards the way that its member means to go
 _LEAD_IN_A_TURN = 0.7  # of a vehicle's circle
 _LINING_UP = 0.6  # how far before a corner a crowd makes for, against how far it is to the side
@@ -117,7 +118,7 @@ def _chase(errands: Errands, row: int, straight: Vector, distance: float, dt: fl
     """It keeps pace with its Target, and closes on it besides."""
     course = errands.course
     gap = course.gap[row]
-    spare = max(errands.goals.within[row] - distance, 0.0)
+    spare = max(_WELL_INSIDE * errands.goals.within[row] - distance, 0.0)
     pace = max(dot(errands.goals.drift[row], straight) - _speed_to_stop(errands, row, spare, _BRAKING, dt), 0.0)
     _head_for(errands, row, straight, pace + _speed_to_stop(errands, row, gap, _BRAKING, dt))
     course.stop[row] = straight * (distance if errands.boids.is_vehicle[row] else gap)

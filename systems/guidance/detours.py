@@ -111,13 +111,16 @@ def _near_enough_to_via(errands: Errands, row: int, to_via: Vector, dt: float) -
 @routine
 def _look(errands: Errands, waypoints: WaypointTable, ground: Ground, moment: _Moment, row: int, at_via: bool) -> None:
     detours = errands.detours
-    is_held_up = errands.progress.waited[row] > _STUCK and (
-        errands.company.is_held[row] or errands.company.is_queued[row]
-    )
-    if is_held_up and moment.has_plugs and detours.status[row] != Detour.HOPELESS and detours.minds[row] < Block.PLUG:
-        detours.minds[row] = Block.PLUG
-        detours.status[row] = Detour.LOST
+    company = errands.company
+    is_stuck = errands.progress.waited[row] > _STUCK and company.count[row] > 0
+    is_held_up = is_stuck and (company.is_held[row] or company.is_queued[row])
+    # Those at the back of a queue hear of what is at its head.
+    has_heard = is_stuck and moment.has_plugs and detours.status[row] != Detour.HOPELESS
+    is_news = has_heard and (detours.minds[row] < Block.PLUG or detours.asked[row] < moment.changed_at)
+    detours.minds[row] = max(detours.minds[row], Block.PLUG.value * has_heard)
+    was_asking = detours.request[row] != Asking.NO
     detours.status[row], wants_route = _review(errands, waypoints, ground, moment, row, at_via, is_held_up)
+    wants_route |= detours.status[row] == Detour.FOLLOWING and (is_news or was_asking)
     if not wants_route:
         detours.request[row] = Asking.NO
     elif detours.request[row] == Asking.NO:

@@ -18,7 +18,6 @@ from ecsflock.engine.compiled import (
     Table,
     Vector,
     dot,
-    filled,
     inline,
     kernel,
     length,
@@ -38,12 +37,13 @@ from .errands import Errands, between, errands_of, have_one_goal
 from .heaps import stands_by_right
 from .manners import choose_manner, go_on_leaving, lane_of, width_in_its_crowd, width_needed
 from .progress import Manner, Progress, holds_against, stall_time
-from .refuges import beside, find_room, is_open, is_wide, room_along
+from .refuges import find_room, is_open, is_wide, room_along
+from .ways import Detour
 
 # In stalls:
 _HELD_UP = 0.13  # after which it presses
 _KEPT_FROM_HOME = 0.4  # the same for one that has only been pushed off its place
-_LOCKED = 1.0  # after which two will not slide past each other
+_LOCKED = 1.3  # after which two will not slide past each other
 _LONG_LOCKED = 4.0
 _LINGER = 0.2  # for which it yields after it was last pressed
 _FORGETTING = 0.7  # for a claim to fade
@@ -51,7 +51,6 @@ _BORROWED_FOR = 4.0  # for a borrowed right to fade while it yields
 _FRUITLESS = 3.0  # without moving, after which a claim is given up
 # What each is worth as merit, beside 1 for being on its way and 1 for each stall of its claim:
 _FULL_HEADWAY = 4.0  # so a stream that is flowing keeps the gap
-_KEEPING_RIGHT = 1.0
 _A_STALL_WAITED = 1 / 3000
 _GIVEN_UP = -2.0
 _LEAST_MERIT = 0.01
@@ -59,11 +58,11 @@ _LENT_AHEAD = 0.4  # of its right, to one that is ahead of it in a queue
 # Cosines:
 _PRESSING = 0.3
 _OPPOSED = -0.55
+_MERGING = 0.5
 _GOING_ON = 0.2
 # In radii:
 _NEAR_HOME = 4.0
-_A_PASSAGE = 3.0  # longer than a door
-_TWO_ABREAST = (1.5, 5.0)  # the room beside one that is against a wall
+_A_PASSAGE = 4.0  # longer than a door
 
 
 class _Pressure(Table):
@@ -73,7 +72,6 @@ class _Pressure(Table):
     right: Floats32  # that one's
     manner: Codes  # and how that one is yielding in its turn
     lent: Floats32  # by those behind it
-    is_contending: Flags  # with one that is coming the other way
     is_claiming: Flags  # another is yielding to it
 
 
@@ -95,7 +93,7 @@ def _find_pressers(errands: Errands, pressure: _Pressure, space: Space, touches:
         pressure.presser[row] = -1
         pressure.right[row] = errands.yields.right[row]
         pressure.lent[row] = 0.0
-        pressure.is_contending[row] = pressure.is_claiming[row] = False
+        pressure.is_claiming[row] = False
     for pair in range(len(touches.first)):
         first = touches.first[pair]
         second = touches.second[pair]
@@ -119,6 +117,8 @@ def _is_in_the_way(errands: Errands, space: Space, row: int, presser: int, away:
     if is_on_errand:
         if have_one_goal(errands, space, row, presser) and progress.state[row] != Progress.BLOCKED:
             return False
+        if errands.detours.status[row] == Detour.HOPELESS and _has_no_way(errands, presser):
+            return False
         if goals.quarry[presser] == row + 1 or goals.quarry[row] == presser + 1:
             return False
         if _is_at_home(errands, presser) and progress.stalled[presser] < _KEPT_FROM_HOME:
@@ -131,9 +131,24 @@ def _is_in_the_way(errands: Errands, space: Space, row: int, presser: int, away:
 
 
 @inline
+def _has_no_way(errands: Errands, row: int) -> Any:
+    return errands.detours.status[row] == Detour.FOLLOWING and errands.detours.dead_end[row]
+
+
+@inline
 def _is_at_home(errands: Errands, row: int) -> Any:
     is_near_home = errands.course.gap[row] < _NEAR_HOME * errands.boids.radius[row]
     return errands.progress.is_standing[row] or (errands.progress.has_stood[row] and is_near_home)
+
+
+@inline
+def _is_opposed(errands: Errands, row: int, presser: int) -> Any:
+    """Two that come at one gap from either side are not."""
+    course = errands.course
+    is_merging = (
+        errands.yields.manner[presser] == Manner.NONE and dot(course.onward[row], course.onward[presser]) > _MERGING
+    )
+    return dot(course.aim[row], course.way[presser]) < _OPPOSED and not is_merging
 
 
 @inline
@@ -144,7 +159,6 @@ def _press(errands: Errands, pressure: _Pressure, row: int, presser: int, away: 
     is_held_up = errands.progress.stalled[presser] > _HELD_UP
     is_at_home = _is_at_home(errands, row)
     is_heard = is_held_up or is_at_home or is_yielding or yields.manner[presser] != Manner.NONE
-    pressure.is_contending[presser] |= dot(aim, away) < 0 and dot(aim, errands.course.way[presser]) < _OPPOSED
     pressure.is_claiming[presser] |= is_yielding
     if not is_at_home and dot(aim, away) >= _GOING_ON:
         if is_held_up and yields.manner[presser] != Manner.ASIDE:
@@ -179,7 +193,7 @@ def _respond(errands: Errands, pressure: _Pressure, ground: Ground, dt: float, r
             yields.linger[row] -= elapsed
             yields.manner[row] *= yields.linger[row] > 0
         _renew_claim(errands, row, pressure.is_claiming[row], elapsed)
-        _renew_right(errands, row, pressure.is_contending[row] and _keeps_right(errands, ground, row), elapsed)
+        _renew_right(errands, row, elapsed)
 
 
 @routine
@@ -190,7 +204,7 @@ def _must_yield(errands: Errands, ground: Ground, row: int, presser: int, theirs
     aim = errands.course.aim[row]
     lane = lane_of(errands, presser)
     going_on = dot(aim, unit(between(errands, ground.space, presser, row)))
-    is_opposed = going_on < 0 and dot(aim, lane) < _OPPOSED
+    is_opposed = going_on < 0 and _is_opposed(errands, row, presser)
     is_locked = going_on < _GOING_ON and errands.progress.stalled[presser] > _LOCKED
     if theirs != Manner.NONE or errands.yields.manner[row] != Manner.NONE:
         return bool(is_opposed or is_locked or (going_on < 0 and theirs != Manner.ASIDE))
@@ -214,19 +228,6 @@ def _is_wedged(errands: Errands, ground: Ground, row: int, presser: int) -> Any:
     return not (is_wide(ground, mover, ahead, lane, needed) and is_open(ground, mover, ahead, lane, needed))
 
 
-@routine
-def _keeps_right(errands: Errands, ground: Ground, row: int) -> bool:
-    """Whether it is on the right of a passage that has room for two files."""
-    here = errands.boids.position[row]
-    mover = mover_of(errands.boids, row)
-    aim = errands.course.aim[row] + filled(here, 0.0)
-    left = beside(aim, aim)
-    if is_open(ground, mover, here, -left, mover.radius):
-        return False
-    least, most = _TWO_ABREAST
-    return bool(least < room_along(ground, mover, here, left, (most + 1) * mover.radius) / mover.radius < most)
-
-
 @inline
 def _renew_claim(errands: Errands, row: int, is_claiming: bool, elapsed: float) -> None:
     """One that is yielded to gains, so a contest stays settled. If that gets it nowhere, it lets the others try."""
@@ -242,7 +243,7 @@ def _renew_claim(errands: Errands, row: int, is_claiming: bool, elapsed: float) 
 
 
 @inline
-def _renew_right(errands: Errands, row: int, keeps_right: bool, elapsed: float) -> None:
+def _renew_right(errands: Errands, row: int, elapsed: float) -> None:
     yields = errands.yields
     progress = errands.progress
     if yields.manner[row] != Manner.NONE:
@@ -251,7 +252,7 @@ def _renew_right(errands: Errands, row: int, keeps_right: bool, elapsed: float) 
         yields.right[row] = 0.0
     else:
         merit = 1 + yields.claim[row] + _FULL_HEADWAY * progress.headway[row]
-        merit += _KEEPING_RIGHT * keeps_right + _A_STALL_WAITED * progress.waited[row]
+        merit += _A_STALL_WAITED * progress.waited[row]
         tiebreak = 1 + 1e-6 * (errands.boids.id[row] % 997)
         yields.right[row] = max(
             errands.boids.mass[row] * max(merit, _LEAST_MERIT) * tiebreak, yields.right[row] * (1 - elapsed)

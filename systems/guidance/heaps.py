@@ -27,6 +27,7 @@ from .ways import Detour
 
 HEAPS = 1024
 _FILLED = (0.0, 0.0, 0.72, 0.45)  # the share of a heap that is body, by dimensions
+_SUNK = 0.2  # radii by which the middle of the outermost may be beyond its edge
 _SEARCH = 3.0  # radians round a heap, after which it will stop at the edge of one twice as large
 _LEAST_CIRCUIT = 10.0  # radii, added to the heap's own for that
 _INWARD = 0.25  # how much it leans on a heap as it goes round
@@ -96,7 +97,7 @@ def is_outlying(errands: Errands, heaps: HeapTable, space: Space, row: int) -> A
     dims = len(space.size)
     radius = boids.radius[row]
     core = max(goals.nearest[row] - radius, 0.0) + goals.girth[row]
-    out = length(to_goal(errands, space, row)) + goals.girth[row] - radius
+    out = length(to_goal(errands, space, row)) + goals.girth[row] - _SUNK * radius
     walked = errands.progress.waited[row] * stall_time(boids, row) * boids.max_speed[row]
     searched = walked / (_SEARCH * (out + _LEAST_CIRCUIT * radius))
     bulk = heaps.bulk[_heap_of(errands, row)] + 2 * _bulk(radius, dims)

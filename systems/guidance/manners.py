@@ -8,7 +8,7 @@ from ecsflock.engine.ground.sliding import allowed_move
 
 from ..state.tables import mover_of
 from .errands import Errands, between, to_goal
-from .progress import Manner
+from .progress import MUCH_HEAVIER, Manner
 from .refuges import along_walls, beside, find_room, is_open, is_wide, room_along, step_aside
 from .ways import Detour
 
@@ -70,15 +70,19 @@ def choose_manner(errands: Errands, ground: Ground, row: int, presser: int, thei
     side = beside(lane, offset)
     has_room, refuge = step_aside(ground, mover, here, side, dot(offset, side), needed)
     if has_room and is_wide(ground, mover, here, lane, width_in_its_crowd(errands, row, presser)):
-        return Manner.ASIDE, refuge
+        is_shoved = errands.boids.mass[presser] >= MUCH_HEAVIER * errands.boids.mass[row]
+        is_packed_in = errands.company.count[row] >= _A_CROWD
+        return Manner.ASIDE, refuge + lane * (mover.radius * 2 * (is_shoved and is_packed_in))
     if has_room:
         return Manner.BACKING, here + lane * needed + (refuge - here) * _SLANT
-    if theirs == Manner.NONE and _would_swap_for_ever(errands, ground, row, presser, offset):
+    has_room, along, refuge = find_room(ground, mover, here, lane, needed, _LOOKING * mover.radius)
+    is_cornered = not has_room and along < _LOOKING * mover.radius
+    wants_out = theirs == Manner.NONE and (is_cornered or _would_swap_for_ever(errands, ground, row, presser, offset))
+    if wants_out and find_room(ground, mover, here, -lane, needed, _LONGEST_PASSAGE * mover.radius)[0]:
         errands.yields.right[row] += _OVERRULING * errands.boids.mass[presser]
         errands.yields.lane[row] = -lane
         errands.yields.width[row] = needed
         return Manner.LEAVING, here - lane * needed
-    has_room, along, refuge = find_room(ground, mover, here, lane, needed, _LOOKING * mover.radius)
     if has_room:  # it leans on the wall, and so slips into the opening
         opening = unit(refuge - here - lane * dot(refuge - here, lane))
         return Manner.BACKING, here + lane * along + (lane + opening) * (_INTO_AN_OPENING * mover.radius)

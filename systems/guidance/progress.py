@@ -20,6 +20,14 @@ class Progress(IntEnum):
     BLOCKED = 4
 
 
+class Hemming(IntEnum):
+    """What bodies may be keeping it from the last step to its goal."""
+
+    NONE = 0
+    FRIENDS = 1  # that can be asked to move
+    FAST = 2  # some that cannot
+
+
 class ProgressTable(Table):
     """ArrivalSystem writes it. Times are in stalls, as `stall_time` counts them."""
 
@@ -36,7 +44,7 @@ class ProgressTable(Table):
     stall_debt: Floats32  # how far it must go to end each of those
     wait_debt: Floats32
     slack: Floats32  # added to its goal's `within`: more where it can get no nearer, and less to let others in
-    is_hemmed_in: Flags  # it can get no nearer for other bodies, so it tries again when they have gone
+    hemming: Codes
 
 
 class Manner(IntEnum):
@@ -73,6 +81,7 @@ class CompanyTable(Table):
     is_snug: Flags  # and hard against it
     is_outlying: Flags  # and farther out than a round heap would put it
     is_crowded: Flags  # it is there, and one behind it is not
+    has_rival: Flags  # for its goal, among them
     is_held: Flags  # up against a body that will not make way
     is_queued: Flags  # behind one that is blocked
     side: Floats32  # on which it goes round a heap: 1 for left, -1 for right, or 0

@@ -10,7 +10,7 @@ from ecsflock.engine.ground.sliding import allowed_move
 from ecsflock.engine.spatial.space import inside
 
 _BETWEEN_LOOKS = 0.5  # radii
-_DEAD_END = 0.3  # of a stride
+_DEAD_END = 0.75  # of a stride: a wall that takes more from it is across the lane, and not along it
 _ENOUGH = 0.95  # of the room that it would like
 
 

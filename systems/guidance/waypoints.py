@@ -13,7 +13,7 @@ from ..state.store import Store
 from ..state.tables import BoidTable
 from .ways import Detour, DetourTable
 
-_AT_A_CORNER = 0.6  # of its top speed, for a right angle or more
+_AT_A_CORNER = 0.75  # of its top speed, for a right angle or more
 _VEHICLE_AT_A_CORNER = 0.3
 _SPENT_BEFORE_TIDYING = 1024  # rows, and as many again as are in use
 

@@ -54,7 +54,7 @@ _FADING = 2.3  # so that it minds others fully from three quarters of its sight
 _SOONEST = 1.5  # radii: it dodges no harder than for a collision so far ahead
 _FELLOWS = 0.5  # the cosine of the angle between their ways
 _BEARING = 3.0  # radians for a squeeze of max_speed
-_MOST_BEARING = 1.3  # radians
+_MOST_BEARING = 1.45  # radians
 _A_LARGE_PRIME = 16_777_213
 _NOWHERE = 1e9
 
@@ -160,7 +160,8 @@ def _avoid(
     plans = scene.plans
     origin = boids.position[scene.grid.rows[batch.start]]
     wanted = goal = stand = onward = dodge = against = filled(batch.here, 0.0)
-    radius = mass = horizon = soonest = yields = team = layer = building = number = effort = example = spread(0.0)
+    radius = mass = horizon = soonest = yields = team = layer = building = number = quarry = spread(0.0)
+    effort = example = spread(0.0)
     for lane in range(LANES):
         row = member(scene.grid, batch, lane)
         aimless = _NOWHERE * (boids.role[row] < Role.SLOT)
@@ -175,6 +176,7 @@ def _avoid(
         yields = put(yields, lane, plans.yields[row])
         team = put(team, lane, boids.team[row])
         layer = put(layer, lane, boids.layer[row])
+        quarry = put(quarry, lane, goals.quarry[row] - 1)
         building = put(building, lane, _building_of(goals, row))
         number = put(number, lane, row)
 
@@ -184,10 +186,11 @@ def _avoid(
         touching = radius + boids.radius[other]
         time = lesser(dot(offset, closing) / (dot(closing, closing) + 1e-20), horizon)  # when they come closest
         miss = offset - closing * time
-        needed = touching * _MARGIN
-        if boids.role[other] >= Role.SLOT:
+        needed = (quarry != other) * (touching * _MARGIN)
+        if boids.role[other] != Role.FREE:
             apart = stand - single(plans.stand[other] - origin)
             needed = lesser(needed, _INSIDE_THEIR_PLACES * root(dot(apart, apart)))
+        if boids.role[other] >= Role.SLOT:
             apart = goal - single(goals.point[other] - origin)  # those with one goal pack up against each other
             needed = (dot(apart, apart) > radius * radius) * needed
             needed = (building != _building_of(goals, other)) * needed if goals.obstacle[other] else needed

@@ -39,6 +39,7 @@ from .shoving import SKIN, Terms, terms_for
 _SWEEPS = 12
 _SPARE_WORK = 100_000  # pairs: a small crowd that is being shoved has this many more to settle in
 _NEGLIGIBLE = 0.05 * SKIN  # radii
+_HELD = 1e-3  # a share of a push so small that the body is holding its ground
 _FACES = 3  # of walls, that each body is held against while pairs are relaxed
 _SLOWINGS = 40  # rounds, after which whoever would still overlap is stopped
 
@@ -106,6 +107,7 @@ def _resolve(
     blows = np.zeros(len(boids))  # the same for blows alone, which it keeps
     is_any_shoved = _find_shoves(boids, touches, terms, shoves, blows)
     changed = np.zeros(len(boids), np.int32)  # the last sweep that changed each, counting from 1
+    is_walled = np.zeros(len(boids), np.bool_)  # a wall has turned it back, so it cannot take most of a push
     for sweep in range(_SWEEPS + is_any_shoved * _SPARE_WORK // len(touches.first)):
         has_changed = False
         for pair in range(len(touches.first)):
@@ -122,6 +124,9 @@ def _resolve(
                     blows[i] = blows[j] = max(blows[i], blows[j])
                     if boids.role[i] != Role.FIXED != boids.role[j]:  # nobody holds against that
                         first_share = boids.mass[j] / (boids.mass[i] + boids.mass[j])
+                elif (is_walled[i] or is_walled[j]) and _HELD < first_share < 1 - _HELD:
+                    first_share = min(first_share, 0.5) if is_walled[i] else first_share
+                    first_share = max(first_share, 0.5) if is_walled[j] else first_share
                 boids.velocity[i] -= normal * (excess * first_share)
                 boids.velocity[j] += normal * (excess * (1 - first_share))
                 changed[i] = changed[j] = sweep + 1
@@ -130,6 +135,7 @@ def _resolve(
             row = rows[place]
             if (changed[row] > sweep or not sweep) and _keep_within_limits(boids, ground, walls, row, shoves[row], dt):
                 changed[row] = sweep + 1
+                is_walled[row] = sweep >= _SWEEPS // 3
                 has_changed = True
         if not has_changed:
             break

@@ -11,7 +11,6 @@ from ecsflock.engine.compiled import (
     Vectors,
     Vectors32,
     clamp,
-    dot,
     either,
     length,
     limit,
@@ -27,10 +26,10 @@ from .blending import asked_velocity
 AT_REST = 3.0  # how much more readily a resting boid makes way
 _AHEAD = 1.6  # times the way that it goes while stepping aside
 _EXAMPLE = 0.9  # of the angle by which the one in front keeps right
+_UNDER_WAY = 0.55  # the headway above which it does; those that wait at a gap must not
 # In radii:
 _LEAST_SIGHT = 8.0
 _NEARLY_THERE = 4.0
-_AT_A_GAP = 20.0  # where those that wait must not all bear right
 
 
 class Intentions(Table):
@@ -78,15 +77,12 @@ def intend(errands: Errands, steering: Vectors32, plans: Intentions, largest: fl
     for row in rows:
         guided = boids.role[row] >= Role.SLOT
         plans.onward[row] = either(guided, course.onward[row], unit(plans.wanted[row]))
-        plans.stand[row] = either(
-            progress.state[row] >= Progress.SETTLED, boids.position[row], errands.goals.point[row]
-        )
+        is_still = ~guided | (progress.state[row] >= Progress.SETTLED)
+        plans.stand[row] = either(is_still, boids.position[row], errands.goals.point[row])
     for row in rows:
         radius = boids.radius[row]
         guided = boids.role[row] >= Role.SLOT
         plans.yields[row] = (boids.role[row] != Role.FIXED) * (AT_REST if guided & progress.is_standing[row] else 1.0)
         plans.heed[row] = clamp(2 - 2 * progress.stalled[row] * (guided & (errands.company.count[row] == 0)), 0.0, 1.0)
         plans.may_bear[row] = ~guided | ((course.gap[row] > _NEARLY_THERE * radius) & ~progress.has_stood[row])
-        plans.following[row] = _EXAMPLE * (
-            guided & (dot(course.stop[row], course.stop[row]) > (_AT_A_GAP * radius) ** 2)
-        )
+        plans.following[row] = _EXAMPLE * (guided & (progress.headway[row] > _UNDER_WAY))

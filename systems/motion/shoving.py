@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsflock.engine.compiled import HEAVY, Floats, Vector, dot, inline, parallel
 
-from ..guidance.progress import Progress, ProgressTable, holds_against
+from ..guidance.progress import MUCH_HEAVIER, Progress, ProgressTable, holds_against
 from ..state.tables import BoidTable, Role
 from ..touching import Touches
 
@@ -16,10 +16,10 @@ _EASING = 1.0  # radii: a pair closes its gap no sooner than the slower walks so
 # How readily a body is pushed, beside one of its mass that is on its way:
 _HOLDING = 1e-6
 _STANDING = 0.1
-_YIELDING = 3.0
-_FROM_BEHIND = 4.0  # more, when it is the one that presses. So a queue does not crush its own head.
+_YIELDING = 1.5
+_FROM_BEHIND = 7.0  # more, when it is the one that presses. So a queue does not crush its own head.
 # And how much firmer it is for getting on, so that a stream is not pinched by those that wait beside it:
-_AT_SPEED = 2.5
+_AT_SPEED = 2.0
 _WITH_HEADWAY = 3.0
 
 
@@ -72,12 +72,12 @@ def _give(boids: BoidTable, progress: ProgressTable, row: int, other: int, towar
         ease = 1.0 * (boids.role[row] == Role.FREE)
     elif holds_against(boids, progress, row, other):
         ease = _HOLDING
-    elif progress.state[row] == Progress.YIELDING:
-        ease = _YIELDING
-    elif progress.is_standing[row] and boids.team[row] == boids.team[other]:
+    elif (progress.is_standing[row] or progress.has_stood[row]) and boids.team[row] == boids.team[other]:
         ease = _STANDING
     else:
         pace = max(dot(progress.way[row], boids.velocity[row]), 0.0) / boids.max_speed[row]
         firmness = (1 + _AT_SPEED * pace) * (1 + _WITH_HEADWAY * max(progress.headway[row], 0.0))
-        ease = (1 + _FROM_BEHIND * max(dot(progress.way[row], toward), 0.0)) / (firmness * firmness)
+        pressing = max(dot(progress.way[row], toward), 0.0) * (boids.mass[row] < MUCH_HEAVIER * boids.mass[other])
+        ease = 1 + _FROM_BEHIND * pressing
+        ease *= _YIELDING if progress.state[row] == Progress.YIELDING else 1 / (firmness * firmness)
     return ease / boids.mass[row]

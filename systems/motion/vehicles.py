@@ -101,18 +101,18 @@ def _move(errands: Errands, row: int, heading: Vector, side: Vector, pace: float
     fastest = max(top_speed(boids, row), boids.reeling[row])
     is_within_reach = abs(pace - speed) + length(skid) <= accel * dt
     speed = pace if is_within_reach else clamp(speed + dot(change, heading), -fastest, fastest)
-    skid = (skid + change - heading * dot(change, heading)) * (boids.reeling[row] > 0)
+    skid += change - heading * dot(change, heading)
     rate = min(turning.rate[row] if turning.rate[row] else np.inf, accel / (abs(speed) + 1e-30))
     rate = min(rate, abs(speed) / turning.radius[row]) if turning.radius[row] else rate
     cos, sin = cos_sin(clamp(angle, -rate * dt, rate * dt))
     heading = unit(heading * cos + side * sin) if sin else heading
     boids.heading[row] = heading
-    boids.velocity[row] = heading * speed + skid
+    boids.velocity[row] = limit(heading * speed + skid, fastest) if boids.reeling[row] else heading * speed
 
 
 @inline
 def _pace_for_turn(errands: Errands, row: int, angle: float, pace: float) -> Any:
-    """For one that can pivot. It stops for a sharp turn, and goes slowly enough to turn onto where it will stop."""
+    """For one with a turn_rate. It stops for a sharp turn, and goes slowly enough to turn onto where it will stop."""
     pace *= max(cos_sin(min(2 * angle, math.pi))[0], 0.0)
     if errands.course.leeway[row] == np.inf or angle < 1e-3:
         return pace
@@ -134,9 +134,9 @@ def _maneuver(
     leeway = errands.course.leeway[row]
     middle = side * circle - boids.velocity[row] * (0.5 * dt)
     is_inside = length(stop - middle) < circle * (_WELL_OUTSIDE if angle > _BEHIND else 1.0) - leeway
-    if angle < _HARD_TURN and not is_inside:
-        return pace, angle
     rate = errands.turning.rate[row]
+    if angle < _HARD_TURN and not is_inside:
+        return max(_pace_for_turn(errands, row, angle, pace), min(pace, rate * circle)) if rate else pace, angle
     cornering = min(top, math.sqrt(boids.max_accel[row] * circle), rate * circle if rate else top)
     if leeway < np.inf:
         pace = braking_speed(length(stop) + circle * max(angle - 1, 0.0), _BRAKING * boids.max_accel[row], dt)

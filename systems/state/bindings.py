@@ -126,15 +126,22 @@ class MemberBinding(StoreBinding):
         self.store.roster.discharge(rows)
 
 
+def _where_given(is_given: Array, values: Array) -> list[float | None]:
+    return [value if given else None for given, value in zip(is_given.tolist(), values.tolist(), strict=True)]
+
+
 class BodyBinding(StoreBinding):
     kind = Body
     marked_in = (BodyTable, "present")
 
     def read(self, rows: Array) -> list[Values]:
         bodies = self.store.table(BodyTable)
-        names = "radius", "max_speed", "max_accel", "mass", "turn_rate"
-        *sizes, masses, rates = ([size or None for size in getattr(bodies, name)[rows].tolist()] for name in names)
-        circles = np.where(bodies.has_turn_radius[rows], bodies.turn_radius[rows], None).tolist()  # type: ignore[call-overload]
+        columns = bodies.radius, bodies.max_speed, bodies.max_accel, bodies.mass
+        *sizes, masses = ([size or None for size in column[rows].tolist()] for column in columns)
+        rates = _where_given(
+            bodies.has_turn_rate[rows], np.where(bodies.turn_rate[rows], bodies.turn_rate[rows], np.inf)
+        )
+        circles = _where_given(bodies.has_turn_radius[rows], bodies.turn_radius[rows])
         painted = zip(bodies.color[rows].tolist(), bodies.has_color[rows].tolist(), strict=True)
         colors = [unpacked(color) if has_color else None for color, has_color in painted]
         roster = self.store.roster
@@ -149,7 +156,8 @@ class BodyBinding(StoreBinding):
         *sizes, colors, teams, terrains, layers, masses, rates, circles = zip(*values, strict=True)
         columns = bodies.radius, bodies.max_speed, bodies.max_accel, bodies.mass, bodies.turn_rate, bodies.turn_radius
         for column, given in zip(columns, (*sizes, masses, rates, circles), strict=True):
-            column[rows] = [size or 0.0 for size in given]
+            column[rows] = [0.0 if size in (None, np.inf) else size for size in given]
+        bodies.has_turn_rate[rows] = [rate is not None for rate in rates]
         bodies.has_turn_radius[rows] = [circle is not None for circle in circles]
         bodies.has_color[rows] = [color is not None for color in colors]
         bodies.color[rows] = [packed(color or ()) for color in colors]

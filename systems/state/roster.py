@@ -163,8 +163,9 @@ class Roster(Mapping[str, Flock]):
         table = self.flocks
         table.radius[index] = flock.radius
         table.max_speed[index] = flock.max_speed
-        for name in ("max_accel", "perception_radius", "separation_radius", "mass", "turn_rate", "turn_radius"):
+        for name in ("max_accel", "perception_radius", "separation_radius", "mass", "turn_radius"):
             getattr(table, name)[index] = flock._given.get(name, 0.0)
+        table.turn_rate[index] = 0.0 if flock.turn_rate == np.inf else flock.turn_rate
         table.color[index] = packed(flock.color)
         table.team[index] = self.team_number(flock.team)
         table.layer[index] = number_in(self.layers, flock.layer)

@@ -104,6 +104,7 @@ class BodyTable(Table):
     mass: Floats
     turn_rate: Floats
     turn_radius: Floats
+    has_turn_rate: Flags  # these two can override with a zero, which is no limit
     has_turn_radius: Flags
     color: Colors
     has_color: Flags

@@ -45,7 +45,7 @@ def work_out_traits(boids: BoidTable, flocks: FlockTable, bodies: BodyTable, tur
             max_speed = _own(bodies.max_speed[row], max_speed)
             max_accel = _own(bodies.max_accel[row], max_accel)
             mass = _own(bodies.mass[row], mass)
-            turn_rate = _own(bodies.turn_rate[row], turn_rate)
+            turn_rate = bodies.turn_rate[row] if bodies.has_turn_rate[row] else turn_rate
             turn_radius = bodies.turn_radius[row] if bodies.has_turn_radius[row] else turn_radius
             boids.color[row] = bodies.color[row] if bodies.has_color[row] else flocks.color[flock]
             boids.team[row] = _own(bodies.team[row], flocks.team[flock])

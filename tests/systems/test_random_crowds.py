@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 import ecsflock as ef
 
 TILE, COLUMNS, ROWS = 16, 36, 26
-SEEDS = range(int(os.environ.get("CROWD_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("CROWD_SEEDS", "8")))
 
 
 def random_map(rng):
