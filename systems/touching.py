@@ -7,6 +7,7 @@ import numpy as np
 from ecsflock.engine.compiled import (
     HEAVY,
     Array,
+    Flags,
     Floats,
     Floats32,
     Ints32,
@@ -90,7 +91,9 @@ def _find(store: Store, reach: float) -> Touches:
     census = store.census
     close = boids.solid
     if room := store.for_this_step.get(Elbowroom):
-        close = close & (room.nearest < (boids.radius + census.largest_radius) * (1 + NEAR) + reach)
+        close = np.empty(len(boids), bool)
+        if not _mark_close(boids, room, census.largest_radius, reach, close):
+            return Touches(np.empty(0, np.int32), np.empty(0, np.int32), np.empty((0, store.dims)), np.empty(0), reach)
     classes = [(close, census.largest_radius)]
     if census.largest_radius > 2 * census.smallest_radius:
         doublings = np.frexp(boids.radius / np.float32(census.smallest_radius))[1]
@@ -107,6 +110,15 @@ def _find(store: Store, reach: float) -> Touches:
     touches = Touches(first, second, np.empty((len(first), store.dims)), np.empty(len(first)), reach)
     _measure(boids, store.space, touches, range(len(first)))
     return touches
+
+
+@kernel
+def _mark_close(boids: BoidTable, room: Elbowroom, largest: float, reach: float, close: Flags) -> int:
+    count = 0
+    for row in range(len(boids)):
+        close[row] = boids.solid[row] & (room.nearest[row] < 1.001 * _listed_within(boids.radius[row] + largest, reach))
+        count += close[row]
+    return count
 
 
 def _pairs_in(boids: BoidTable, grid: Grid, askers: Array, reach: float, largest: float) -> Array:

@@ -26,39 +26,33 @@ class Avoidance(Behavior):
         store = self.store
         if not store.census.enemies:
             return None
-        out = boids.scratch
-        out[...] = store.table(Sensed).threat
+        threat = store.table(Sensed).threat
         for entry in store.state(Lineup).pipeline.entries():
             if isinstance(entry.system, Aimed):
-                _spare_quarry(store, entry.system, out)
-        if store.census.guided:
-            _spare_goals(boids.columns, store.table(CourseTable), out, range(len(boids)))
-        _keep_away(boids.columns, out, range(len(boids)))
-        return out
+                threat = _sparing_quarry(store, entry.system, threat)
+        aims = store.table(CourseTable).aim if store.census.guided else threat  # which is then not used
+        _keep_away(boids.columns, threat, aims, boids.scratch, range(len(boids)))
+        return boids.scratch
 
 
 @parallel(LIGHT)
-def _keep_away(boids: BoidTable, threat: Vectors32, rows: range) -> None:
+def _keep_away(boids: BoidTable, threat: Vectors32, aims: Vectors32, out: Vectors32, rows: range) -> None:
     for row in rows:
+        # A guided boid swerves from enemies, but they never hold it back.
+        ahead = max(dot(threat[row], aims[row]), np.float32(0)) if boids.role[row] >= Role.SLOT else np.float32(0)
         share = np.float32(1) if boids.role[row] == Role.FREE else _WHEN_GUIDED
-        threat[row] = -limit(threat[row] * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
+        out[row] = -limit((threat[row] - aims[row] * ahead) * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
 
 
-@parallel(LIGHT)
-def _spare_goals(boids: BoidTable, course: CourseTable, threat: Vectors32, rows: range) -> None:
-    """A guided boid swerves from enemies, but they never hold it back."""
-    for row in rows:
-        if boids.role[row] >= Role.SLOT:
-            threat[row] -= course.aim[row] * max(dot(threat[row], course.aim[row]), np.float32(0))
-
-
-def _spare_quarry(store: Store, hunt: Aimed, threat: Array) -> None:
+def _sparing_quarry(store: Store, hunt: Aimed, threat: Array) -> Array:
     """Those that a behavior sends after a boid or a flock fear only other teams than that."""
     boids = store.boids
     if (team := hunt._quarrys_team) is not None and len(hunters := hunt._rows_steered):
         hunters = hunters[boids.team[hunters] != team]
         grid = build_grid(store.space, boids.position, store.census.typical_perception, boids.team != team)
+        threat = threat.copy()
         _sense_again(boids, grid, hunters, threat, range(len(hunters)))
+    return threat
 
 
 @parallel(HEAVY)

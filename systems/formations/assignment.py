@@ -235,6 +235,7 @@ def _seat(store: Store, flock: Flock, rows: Array, slots: Slots, choice: Array, 
     table.lag[rows] = lag / (longest or 1.0)
     table.straggling[rows] = alone
     table.behind[rows] = 0
+    table.is_new[rows] = ~placed | (table.index[rows] != choice)
     table.placed[rows] = True
     table.index[rows] = choice
     table.offset[rows] = offsets

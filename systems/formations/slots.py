@@ -92,8 +92,8 @@ def _place_slots(
         spacing = anchors.spacing[k]
         step = shortest(space, after - before)
         moved = dot(step, step) > (1e-8 * spacing) ** 2  # rounding must not stir those at rest
-        jump = shortest(space, before - goals.point[row]) - goals.drift[row] * dt
-        goals.is_new[row] = dot(jump, jump) > boids.radius[row] ** 2
+        goals.is_new[row] = slots.is_new[row]
+        slots.is_new[row] = False
         goals.point[row] = before
         goals.drift[row] = step * (1 / dt if moved else 0.0)
         goals.moving[row] = not anchors.still[k] or anchors.dealing[k]

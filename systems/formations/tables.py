@@ -13,6 +13,7 @@ class SlotTable(Table):
     saved_as = "slot"
 
     placed: Flags
+    is_new: Flags  # it has just been dealt
     shown: Flags  # it has a FormationSlot, as a member of a crowd has not
     index: Ints32
     offset: Vectors

@@ -46,7 +46,7 @@ class ArrivalSystem(System):
                 store.events.post("boid_blocked" if outcome == Outcome.BLOCKED else "boid_arrived", entity)
 
 
-@parallel(MEDIUM)
+@parallel(MEDIUM // 2)
 def _take_stock(errands: Errands, space: Space, dt: float, news: Codes, rows: range) -> int:
     """Puts the Outcomes to announce in `news`, and returns how many there are."""
     boids = errands.boids
@@ -58,6 +58,9 @@ def _take_stock(errands: Errands, space: Space, dt: float, news: Codes, rows: ra
             continue
         is_in_sight = errands.detours.status[row] == Detour.NONE
         is_in_place = is_in_sight and errands.course.gap[row] < _IN_PLACE * boids.radius[row]
+        if is_in_place and _is_marching_alone(errands, row):
+            _note_keeping_up(errands, row)
+            continue
         is_there = is_in_sight and errands.course.gap[row] < THERE * boids.radius[row]
         _measure(errands, space, row, is_in_place, dt)
         _adjust_slack(errands, space, row, is_in_sight)
@@ -71,6 +74,25 @@ def _take_stock(errands: Errands, space: Space, dt: float, news: Codes, rows: ra
             news[row] = _news_of(errands, row, is_there)
             count += news[row] != Outcome.NONE
     return count
+
+
+@inline
+def _is_marching_alone(errands: Errands, row: int) -> Any:
+    """As most of a large army is, most of the time: it touches nobody, and has nothing on its mind."""
+    progress = errands.progress
+    is_marching = (errands.boids.role[row] == Role.SLOT) & errands.goals.moving[row] & (errands.company.count[row] == 0)
+    is_carefree = (progress.state[row] == 0) & (errands.yields.manner[row] == 0) & (progress.slack[row] == 0)
+    return is_marching & is_carefree & ~progress.has_stood[row] & (progress.waited[row] + progress.stalled[row] == 0)
+
+
+@inline
+def _note_keeping_up(errands: Errands, row: int) -> None:
+    progress = errands.progress
+    drift = errands.goals.drift[row]
+    progress.was_at[row] = errands.boids.position[row]
+    progress.way[row] = errands.course.way[row]
+    progress.headway[row] = min(dot(drift, errands.course.aim[row]) / errands.boids.max_speed[row], 1.0)
+    progress.is_standing[row] = dot(drift, drift) == 0 and not errands.boids.reeling[row]
 
 
 @inline

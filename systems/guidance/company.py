@@ -68,6 +68,12 @@ def _meet(errands: Errands, heaps: HeapTable, ground: Ground, row: int, other: i
     company = errands.company
     course = errands.course
     company.count[row] += company.count[row] < _MANY
+    is_on_its_way = (
+        errands.progress.state[other] < Progress.SETTLED and errands.detours.status[other] != Detour.HOPELESS
+    )
+    is_passing = is_on_its_way and not (errands.progress.is_standing[other] or company.side[other])
+    if is_passing and boids.role[other] != Role.FIXED and course.gap[row] >= _AT_HAND * boids.radius[row]:
+        return
     if min(boids.role[row], boids.role[other]) >= Role.SLOT and course.gap[row] < _AT_HAND * boids.radius[row]:
         company.has_rival[row] |= have_one_goal(errands, ground.space, row, other)
     if boids.role[row] < Role.SLOT or dot(course.aim[row], toward) < _ABREAST or errands.goals.quarry[row] == other + 1:

@@ -51,7 +51,7 @@ class CourseSystem(System):
             _set_course(errands_of(store), store.space, store.clock.dt, range(len(store.boids)))
 
 
-@parallel(MEDIUM)
+@parallel(MEDIUM // 2)
 def _set_course(errands: Errands, space: Space, dt: float, rows: range) -> None:
     boids = errands.boids
     goals = errands.goals

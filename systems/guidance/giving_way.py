@@ -43,7 +43,7 @@ from .ways import Detour
 # In stalls:
 _HELD_UP = 0.13  # after which it presses
 _KEPT_FROM_HOME = 0.4  # the same for one that has only been pushed off its place
-_LOCKED = 1.3  # after which two will not slide past each other
+_LOCKED = 1.0  # after which two will not slide past each other
 _LONG_LOCKED = 4.0
 _LINGER = 0.2  # for which it yields after it was last pressed
 _FORGETTING = 0.7  # for a claim to fade
@@ -72,6 +72,7 @@ class _Pressure(Table):
     right: Floats32  # that one's
     manner: Codes  # and how that one is yielding in its turn
     lent: Floats32  # by those behind it
+    is_in_question: Flags  # it is held up, yielding or at home; two that are none of those just slide past
     is_claiming: Flags  # another is yielding to it
 
 
@@ -90,18 +91,28 @@ class GivingWaySystem(System):
 def _find_pressers(errands: Errands, pressure: _Pressure, space: Space, touches: Touches) -> None:
     boids = errands.boids
     for row in range(len(boids)):
-        pressure.presser[row] = -1
-        pressure.right[row] = errands.yields.right[row]
-        pressure.lent[row] = 0.0
-        pressure.is_claiming[row] = False
+        if _is_concerned(errands, row):
+            pressure.presser[row] = -1
+            pressure.right[row] = errands.yields.right[row]
+            pressure.lent[row] = 0.0
+            pressure.is_claiming[row] = False
+            is_held_up = errands.progress.stalled[row] > _HELD_UP
+            pressure.is_in_question[row] = is_held_up | (errands.yields.manner[row] != 0) | _is_at_home(errands, row)
     for pair in range(len(touches.first)):
         first = touches.first[pair]
         second = touches.second[pair]
+        if not (pressure.is_in_question[first] | pressure.is_in_question[second]):
+            continue
         if min(boids.role[first], boids.role[second]) >= Role.SLOT and is_near(boids, touches, pair):
             if _is_in_the_way(errands, space, second, first, touches.normal[pair]):
                 _press(errands, pressure, second, first, touches.normal[pair])
             if _is_in_the_way(errands, space, first, second, -touches.normal[pair]):
                 _press(errands, pressure, first, second, -touches.normal[pair])
+
+
+@inline
+def _is_concerned(errands: Errands, row: int) -> Any:
+    return (errands.company.count[row] > 0) | (errands.yields.manner[row] != 0) | (errands.yields.claim[row] != 0)
 
 
 @inline
@@ -169,13 +180,13 @@ def _press(errands: Errands, pressure: _Pressure, row: int, presser: int, away: 
         pressure.manner[row] = yields.manner[presser]
 
 
-@parallel(MEDIUM)
+@parallel(MEDIUM // 2)
 def _respond(errands: Errands, pressure: _Pressure, ground: Ground, dt: float, rows: range) -> None:
     yields = errands.yields
     for row in rows:
         if errands.boids.role[row] < Role.SLOT:
             continue
-        if not (errands.company.count[row] or yields.manner[row] or yields.claim[row]):
+        if not _is_concerned(errands, row):
             yields.right[row] = 0.0
             continue
         elapsed = dt / stall_time(errands.boids, row)

@@ -32,7 +32,7 @@ class GoalTable(Table):
     obstacle: LocalInts  # the number of the one on whose edge it is, or 0
     facing: Vectors32  # the way to look; zero for "the way it moves"
     moving: Flags  # it is not yet where it will stay
-    is_new: Flags  # it has jumped in this step
+    is_new: Flags  # since the last step, it has become another goal
 
 
 class TargetTable(Table):

@@ -108,8 +108,13 @@ def _resolve(
     is_any_shoved = _find_shoves(boids, touches, terms, shoves, blows)
     changed = np.zeros(len(boids), np.int32)  # the last sweep that changed each, counting from 1
     is_walled = np.zeros(len(boids), np.bool_)  # a wall has turned it back, so it cannot take most of a push
+    pushed = np.empty(len(boids) + 1, np.int32)  # those to bring within limits
+    count = 0
+    for place in range(len(rows)):
+        pushed[count] = row = rows[place]
+        changed[row] = walls.counts[row] > 0 or ground.space.contains
+        count += changed[row]
     for sweep in range(_SWEEPS + is_any_shoved * _SPARE_WORK // len(touches.first)):
-        has_changed = False
         for pair in range(len(touches.first)):
             i = touches.first[pair]
             j = touches.second[pair]
@@ -129,16 +134,16 @@ def _resolve(
                     first_share = max(first_share, 0.5) if is_walled[j] else first_share
                 boids.velocity[i] -= normal * (excess * first_share)
                 boids.velocity[j] += normal * (excess * (1 - first_share))
-                changed[i] = changed[j] = sweep + 1
-                has_changed = True
-        for place in range(len(rows)):
-            row = rows[place]
-            if (changed[row] > sweep or not sweep) and _keep_within_limits(boids, ground, walls, row, shoves[row], dt):
-                changed[row] = sweep + 1
-                is_walled[row] = sweep >= _SWEEPS // 3
-                has_changed = True
-        if not has_changed:
+                for row in (i, j):
+                    pushed[count] = row
+                    count += (changed[row] <= sweep) & (boids.role[row] != Role.FIXED)
+                    changed[row] = sweep + 1
+        for place in range(count):
+            row = pushed[place]
+            is_walled[row] |= _keep_within_limits(boids, ground, walls, row, shoves[row], dt) and sweep >= _SWEEPS // 2
+        if not count:
             break
+        count = 0
 
     for place in range(len(rows)):
         row = rows[place]

@@ -24,7 +24,7 @@ from ..state.tables import Role, top_speed
 from .blending import asked_velocity
 
 AT_REST = 3.0  # how much more readily a resting boid makes way
-_AHEAD = 1.6  # times the way that it goes while stepping aside
+_AHEAD = 1.3  # times the way that it goes while stepping aside
 _EXAMPLE = 0.9  # of the angle by which the one in front keeps right
 _UNDER_WAY = 0.55  # the headway above which it does; those that wait at a gap must not
 # In radii:

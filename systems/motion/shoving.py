@@ -16,7 +16,7 @@ _EASING = 1.0  # radii: a pair closes its gap no sooner than the slower walks so
 # How readily a body is pushed, beside one of its mass that is on its way:
 _HOLDING = 1e-6
 _STANDING = 0.1
-_YIELDING = 1.5
+_YIELDING = 2.5
 _FROM_BEHIND = 7.0  # more, when it is the one that presses. So a queue does not crush its own head.
 # And how much firmer it is for getting on, so that a stream is not pinched by those that wait beside it:
 _AT_SPEED = 2.0
@@ -78,6 +78,9 @@ def _give(boids: BoidTable, progress: ProgressTable, row: int, other: int, towar
         pace = max(dot(progress.way[row], boids.velocity[row]), 0.0) / boids.max_speed[row]
         firmness = (1 + _AT_SPEED * pace) * (1 + _WITH_HEADWAY * max(progress.headway[row], 0.0))
         pressing = max(dot(progress.way[row], toward), 0.0) * (boids.mass[row] < MUCH_HEAVIER * boids.mass[other])
-        ease = 1 + _FROM_BEHIND * pressing
-        ease *= _YIELDING if progress.state[row] == Progress.YIELDING else 1 / (firmness * firmness)
+        ease = (
+            _YIELDING
+            if progress.state[row] == Progress.YIELDING
+            else (1 + _FROM_BEHIND * pressing) / (firmness * firmness)
+        )
     return ease / boids.mass[row]
