@@ -121,6 +121,10 @@ FEATURES = {
     "obstacles": stepping(rocks),
     "a moving obstacle": moving_rock,
     "Targets among obstacles": stepping(chase_round_rocks, 90),
+    "vehicles among obstacles": stepping(
+        lambda sim, flock: (flock.configure(turn_radius=30), chase_round_rocks(sim, flock)), 90
+    ),
+    "push": calling(lambda sim, flock: sim.push(flock.entities, (50, 0))),
     "mirror": stepping(mirrored),
     "in_circle": calling(lambda sim, flock: sim.in_circle((99, 99), 200)),
     "in_rect": calling(lambda sim, flock: sim.in_rect((0, 0), (300, 300))),
