@@ -10,6 +10,8 @@ class Hunger(ef.Data):
 
 
 class Hunt(ef.Behavior):
+    hunts = "starlings"
+
     def steer(self, boids):
         hunger = boids[Hunger]
         hunger.level = (hunger.level + boids.dt / 3).clip(0, 1)

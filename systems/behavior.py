@@ -35,6 +35,8 @@ class Behavior(System):
     """It acts only on these; on all by default."""
     having: type | None = None
     """It acts only on entities that have a component of this class; on all by default."""
+    hunts: Flock | str | int | None = None
+    """A flock, its name or a boid, whose team those that it acts on do not avoid; None by default."""
 
     def steer(self, boids: Boids) -> Any:
         """An (n, dims) array of accelerations in world units a second squared, one vector for everyone, or None."""
@@ -59,6 +61,21 @@ class Behavior(System):
     def weights(self) -> Array:
         """This rule's weight for each `Flock.index`; zero where it is switched off."""
         return self.store.rules.in_force(self.name)[0]
+
+    @property
+    def _hunted_team(self) -> int | None:
+        store = self.store
+        quarry = store.roster.get(self.hunts) if isinstance(self.hunts, str) else self.hunts
+        if isinstance(quarry, Flock) and quarry.index >= 0:
+            return int(store.flocks.team[quarry.index])
+        if isinstance(quarry, int) and quarry in store.rows.key_of:
+            return int(store.boids.team[store.rows.of([quarry])[0]])
+        return None
+
+    @property
+    def _rows_steered(self) -> Array:
+        mask = self._mask(self.store)
+        return np.flatnonzero((self.weights > 0)[self.store.boids.flock] & (mask if len(mask) else True))
 
     def run(self, store: Store) -> None:
         boids = store.boids

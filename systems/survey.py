@@ -133,7 +133,7 @@ class Survey(State[SurveyRecord]):
         self._shown_marks = kept | added
 
     def mark(self, marks: list[Footprint]) -> None:
-        """Show these plugs and jams from now on. Call it early in a step. Those that stay must be the same objects."""
+        """Show these plugs and jams from now on. Those that stay must be the same objects."""
         changed = [each for each in (*self.marks, *marks) if (each in self.marks) != (each in marks)]
         if not changed:
             return
@@ -144,7 +144,8 @@ class Survey(State[SurveyRecord]):
         block = min(each.block for each in changed)
         self._router.disturb(store.space, boxes_round(changed, store.dims), block)
         self.changed_at = store.clock.steps if block == Block.PLUG else self.changed_at
-        self._begin_routing()
+        if not self.has_obstacles:
+            self._begin_routing()
 
     def refresh(self) -> None:
         """A step begins."""

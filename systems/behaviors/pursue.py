@@ -5,15 +5,14 @@ from ecsflock.engine.attributes import Attribute
 from ecsflock.engine.compiled import Array
 
 from ..boids import Boids, Place
-from .aimed import Aimed
+from .aimed import Hunting
 from .steering import predicted, steer_along
 
 
-class Pursue(Aimed):
+class Pursue(Hunting):
     """Head for where a target will be."""
 
     _saved_as = "pursue"
-    _hunts = True
     lookahead = Attribute[float, float](checks.not_negative)
     """How far ahead it guesses at most, in seconds; 2 by default."""
 

@@ -8,7 +8,6 @@ from ecsflock.engine.spatial.space import shortest, wrapped
 from ecsflock.engine.spatial.walk import new_walk, walk_some
 
 from ..behavior import Behavior
-from ..behaviors.aimed import Aimed
 from ..boids import Boids
 from ..guidance.ways import CourseTable
 from ..lineup import Lineup
@@ -28,7 +27,7 @@ class Avoidance(Behavior):
             return None
         threat = store.table(Sensed).threat
         for entry in store.state(Lineup).pipeline.entries():
-            if isinstance(entry.system, Aimed):
+            if isinstance(entry.system, Behavior) and entry.system.hunts is not None:
                 threat = _sparing_quarry(store, entry.system, threat)
         aims = store.table(CourseTable).aim if store.census.guided else threat  # which is then not used
         _keep_away(boids.columns, threat, aims, boids.scratch, range(len(boids)))
@@ -44,10 +43,10 @@ def _keep_away(boids: BoidTable, threat: Vectors32, aims: Vectors32, out: Vector
         out[row] = -limit((threat[row] - aims[row] * ahead) * _STRENGTH, _MOST) * (boids.max_accel[row] * share)
 
 
-def _sparing_quarry(store: Store, hunt: Aimed, threat: Array) -> Array:
+def _sparing_quarry(store: Store, hunt: Behavior, threat: Array) -> Array:
     """Those that a behavior sends after a boid or a flock fear only other teams than that."""
     boids = store.boids
-    if (team := hunt._quarrys_team) is not None and len(hunters := hunt._rows_steered):
+    if (team := hunt._hunted_team) is not None and len(hunters := hunt._rows_steered):
         hunters = hunters[boids.team[hunters] != team]
         grid = build_grid(store.space, boids.position, store.census.typical_perception, boids.team != team)
         threat = threat.copy()

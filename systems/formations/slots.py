@@ -60,6 +60,8 @@ def _place_slots(
     for row in range(len(boids)):
         k = boids.flock[row]
         offset = slots.offset[row]
+        if boids.role[row] == Role.SLOT:  # a rewind may have taken a Target from it
+            goals.quarry[row] = goals.obstacle[row] = 0
         lag = slots.lag[row]
         if not slots.placed[row]:
             if boids.role[row] == Role.SLOT:  # its slot is still being dealt: stop and wait

@@ -28,7 +28,7 @@ _OBSTRUCTED = 1.5  # after which it is as near as it will get
 _SURE = 3.0  # that bodies which leave it no way are not about to move
 _SHUT_IN = 8.0  # without moving, though it has a route: as when the friends on that cannot make way
 _GETTING_NOWHERE = 40.0  # the same, while it is jostled to and fro
-_GIVING_UP = 180.0  # in any crowd
+_GIVING_UP = 180.0  # whatever the cause
 _AT_REST = 0.01  # of max_speed
 
 
@@ -133,9 +133,15 @@ def _adjust_slack(errands: Errands, space: Space, row: int, is_in_sight: bool) -
     radius = errands.boids.radius[row]
     gap = errands.course.gap[row]
     is_trying = is_in_sight and progress.state[row] == Progress.TRAVELLING
-    is_nearly_there = is_trying and 0 < gap < _AS_NEAR_AS_CAN_BE * radius - progress.slack[row]
-    hemming = Hemming.FAST if company.is_held[row] or company.has_rival[row] else Hemming.FRIENDS
-    hemming = hemming if company.count[row] else Hemming.NONE
+    allowed = (
+        _IN_PLACE
+        if company.is_held[row] and not (company.has_rival[row] or errands.detours.is_walled[row])
+        else _AS_NEAR_AS_CAN_BE
+    )
+    is_nearly_there = is_trying and 0 < gap < allowed * radius - progress.slack[row]
+    is_walled = errands.detours.is_walled[row]
+    hemming = Hemming.FAST if is_walled or company.is_held[row] or company.has_rival[row] else Hemming.FRIENDS
+    hemming = hemming if company.count[row] or is_walled else Hemming.NONE
     patience = _GETTING_NOWHERE if hemming == Hemming.FRIENDS else _OBSTRUCTED
     if company.is_crowded[row]:
         farther_in = max(length(to_goal(errands, space, row)) - radius, goals.nearest[row])
@@ -189,10 +195,9 @@ def _has_no_way(errands: Errands, row: int) -> Any:
     if errands.detours.status[row] == Detour.HOPELESS:
         is_for_walls = errands.detours.minds[row] < Block.PLUG
         return is_for_walls or progress.waited[row] > _SURE or progress.state[row] == Progress.BLOCKED
-    if errands.goals.moving[row] or not company.count[row]:
-        return False
     is_stuck = progress.stalled[row] > _SHUT_IN or progress.waited[row] > _GETTING_NOWHERE
-    return (is_stuck and (company.is_held[row] or company.is_queued[row])) or progress.waited[row] > _GIVING_UP
+    is_shut_in = is_stuck and (company.is_held[row] or company.is_queued[row])
+    return not errands.goals.moving[row] and (is_shut_in or progress.waited[row] > _GIVING_UP)
 
 
 @inline

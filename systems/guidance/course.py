@@ -91,7 +91,7 @@ def _set_course(errands: Errands, space: Space, dt: float, rows: range) -> None:
 @inline
 def _near_enough(errands: Errands, row: int) -> Any:
     boids = errands.boids
-    within = _JUST_INSIDE * errands.goals.within[row] + errands.progress.slack[row]
+    within = _JUST_INSIDE * errands.goals.within[row] + errands.progress.slack[row] * (not errands.goals.is_new[row])
     if not boids.is_vehicle[row]:
         return within
     is_parked = errands.turning.radius[row] > 0 and (errands.progress.has_stood[row] or boids.role[row] == Role.SLOT)

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 from ecsflock.engine.compiled import HEAVY, Vector, inline, length, parallel, routine, unit
 from ecsflock.engine.ground.lines import free_run, sees, travel
 from ecsflock.engine.ground.pieces import Block, Ground, Mover, is_even, minding, resized
-from ecsflock.engine.ground.points import SIGHT, speed_at
+from ecsflock.engine.ground.points import SIGHT, has_room, speed_at
 from ecsflock.engine.navigation.router import Router
 from ecsflock.engine.navigation.trips import is_beside, is_direct
 from ecsflock.engine.spatial.space import inside, shortest
 
 from ..state.store import Store
-from ..state.tables import Role, passage_of, top_speed
+from ..state.tables import Role, mover_of, passage_of, top_speed
 from ..survey import Survey, ground_of
 from ..system import Phase, System
 from .errands import Errands, errands_of, to_goal
+from .goals import Outcome
 from .requests import answer_requests
 from .skirting import skirt_spheres
 from .waypoints import Waypoints, WaypointTable, ends_at_via, head_for_next
@@ -88,7 +89,8 @@ def _find_way(errands: Errands, waypoints: WaypointTable, ground: Ground, moment
             at_via = length(to_via) < _near_enough_to_via(errands, row, to_via, moment.dt)
             is_due |= at_via or length(to_via) < _CORNERING * boids.radius[row]
         elif detours.status[row] == Detour.NONE:  # it must not arrive through a wall
-            is_due |= distance <= errands.goals.within[row] and not errands.progress.has_stood[row]
+            is_told = errands.progress.has_stood[row] and errands.targets.announced[row] != Outcome.NONE
+            is_due |= distance <= errands.goals.within[row] and not is_told
         if is_due:
             _look(errands, waypoints, ground, moment, row, at_via)
         asking += detours.request[row] != Asking.NO
@@ -118,6 +120,9 @@ def _look(errands: Errands, waypoints: WaypointTable, ground: Ground, moment: _M
     has_heard = is_stuck and moment.has_plugs and detours.status[row] != Detour.HOPELESS
     is_news = has_heard and (detours.minds[row] < Block.PLUG or detours.asked[row] < moment.changed_at)
     detours.minds[row] = max(detours.minds[row], Block.PLUG.value * has_heard)
+    is_close = length(to_goal(errands, ground.space, row)) < _CORNERING * errands.boids.radius[row]
+    is_close &= errands.progress.stalled[row] > 0 or detours.is_walled[row]
+    detours.is_walled[row] = is_close and not has_room(ground, mover_of(errands.boids, row), errands.goals.point[row])
     was_asking = detours.request[row] != Asking.NO
     detours.status[row], wants_route = _review(errands, waypoints, ground, moment, row, at_via, is_held_up)
     wants_route |= detours.status[row] == Detour.FOLLOWING and (is_news or was_asking)

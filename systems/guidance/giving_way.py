@@ -153,12 +153,10 @@ def _is_at_home(errands: Errands, row: int) -> Any:
 
 
 @inline
-def _is_opposed(errands: Errands, row: int, presser: int) -> Any:
+def _is_opposed(errands: Errands, row: int, presser: int, theirs: int) -> Any:
     """Two that come at one gap from either side are not."""
     course = errands.course
-    is_merging = (
-        errands.yields.manner[presser] == Manner.NONE and dot(course.onward[row], course.onward[presser]) > _MERGING
-    )
+    is_merging = theirs == Manner.NONE and dot(course.onward[row], course.onward[presser]) > _MERGING
     return dot(course.aim[row], course.way[presser]) < _OPPOSED and not is_merging
 
 
@@ -215,7 +213,7 @@ def _must_yield(errands: Errands, ground: Ground, row: int, presser: int, theirs
     aim = errands.course.aim[row]
     lane = lane_of(errands, presser)
     going_on = dot(aim, unit(between(errands, ground.space, presser, row)))
-    is_opposed = going_on < 0 and _is_opposed(errands, row, presser)
+    is_opposed = going_on < 0 and _is_opposed(errands, row, presser, theirs)
     is_locked = going_on < _GOING_ON and errands.progress.stalled[presser] > _LOCKED
     if theirs != Manner.NONE or errands.yields.manner[row] != Manner.NONE:
         return bool(is_opposed or is_locked or (going_on < 0 and theirs != Manner.ASIDE))

@@ -28,6 +28,7 @@ class GoalTable(Table):
     within: Floats  # how near to it is near enough
     nearest: Floats32  # how near a body can come, for what stands there
     girth: Floats32  # roughly the radius of the obstacle on whose edge it is
+    middle: Vectors32  # of that obstacle
     quarry: LocalInts32  # one more than the row of the boid that stands there in this step, or 0
     obstacle: LocalInts  # the number of the one on whose edge it is, or 0
     facing: Vectors32  # the way to look; zero for "the way it moves"

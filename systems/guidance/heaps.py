@@ -66,8 +66,7 @@ def _bulk(radius: Any, dims: int) -> Any:
 @inline
 def _heap_of(errands: Errands, row: int) -> int:
     goals = errands.goals
-    # An obstacle's number differs between machines, and its girth does not.
-    point = filled(goals.point[row], 1e3 * goals.girth[row]) if goals.obstacle[row] else goals.point[row]
+    point = goals.middle[row] + filled(goals.point[row], 0.0) if goals.obstacle[row] else goals.point[row]
     cell = point / errands.boids.radius[0]
     return hashed(int(cell[0]), int(cell[1]), int(cell[len(cell) - 1]), HEAPS)
 

@@ -82,7 +82,11 @@ class JamSystem(System):
             found = _look(errands_of(store), jams, store.state(Waypoints).table, ground, look, period * store.clock.dt)
             if found or survey.marks:
                 survey.mark([each for each in survey.marks if each.block != Block.JAM] + _marks(store, jams))
-        if survey.marks and store.state(Router).has_most_work_left and len(rows := np.flatnonzero(jams.worth)):
+        if (
+            survey.marks
+            and store.state(Router).has_most_work_left
+            and len(rows := np.flatnonzero((jams.worth > 0) & (store.boids.role >= Role.SLOT)))
+        ):
             _try_other_ways(store, jams, rows[np.argsort(store.boids.id[rows])])
 
 

@@ -21,11 +21,11 @@ class Progress(IntEnum):
 
 
 class Hemming(IntEnum):
-    """What bodies may be keeping it from the last step to its goal."""
+    """What may be keeping it from the last step to its goal."""
 
     NONE = 0
     FRIENDS = 1  # that can be asked to move
-    FAST = 2  # some that cannot
+    FAST = 2  # a wall, or bodies that cannot
 
 
 class ProgressTable(Table):

@@ -81,7 +81,8 @@ def _track_others(store: Store, targets: TargetTable, rows: np.ndarray) -> None:
             continue
         if found := store.locate(entity):
             targets.point[chasers] = found[0]
-            targets.key[chasers] = store.rows.key_of.get(entity, 0)
+            targets.key[chasers] = key = store.rows.key_of.get(entity, 0)
+            store.table(GoalTable).quarry[chasers] = (store.rows.by_key[key] + 1) * (entity in store.rows.key_of)
             continue
         for chaser in store.boids.entity[chasers].tolist():
             target = esper_tables.component_of(chaser, Target)
@@ -103,7 +104,10 @@ def _track_obstacle(store: Store, targets: TargetTable, entity: int, chasers: np
         goals = store.table(GoalTable)
         goals.obstacle[chasers] = numbers[0]
         boxes = boxes_round([landscape.shown[number].footprint for number in numbers], store.dims)
-        goals.girth[chasers] = (boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)).mean() / 2
+        low = boxes[:, 0].min(axis=0)
+        high = boxes[:, 1].max(axis=0)
+        goals.girth[chasers] = (high - low).mean() / 2
+        goals.middle[chasers] = (low + high) / 2
     return bool(numbers)
 
 

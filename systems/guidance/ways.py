@@ -22,6 +22,7 @@ class DetourTable(Table):
     via: Vectors  # where it is heading
     onward: Vectors32  # the way that it will go from there
     via_speed: Floats32  # the share of its top speed that it may have there
+    is_walled: Flags  # it is at hand, and a wall leaves no room on its goal
     request: Codes
     next: Ints32  # its waypoints are these rows, up to but not including `end`
     end: Ints32

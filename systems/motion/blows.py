@@ -30,4 +30,8 @@ def push(store: Store, entities: Iterable[int] | int, velocity: Any) -> None:
     store.loans.call_in()
     with store.changing:
         np.add.at(boids.velocity, rows, blows[is_moved])
-        boids.reeling[rows] = norms(boids.velocity[rows])
+        np.add.at(boids.reeling, rows, norms(blows[is_moved]))
+        # A tap does not lend the force of a blow to all its walking.
+        speeds = norms(boids.velocity[rows])
+        top_speeds = boids.max_speed[rows] * boids.ground_speed[rows] * boids.speed_scale[rows]
+        boids.reeling[rows] = np.where(speeds > top_speeds, speeds, np.minimum(speeds, boids.reeling[rows]))

@@ -136,3 +136,32 @@ def test_a_behaviors_target_stays_a_flock_or_stays_a_name(how, by_name):
     sim.remove_flock(red)
     getattr(sim, how)(moment)
     assert seek.target == target
+
+
+@pytest.mark.parametrize("way_back", ["rewind", "restore"])
+def test_chasers_go_on_alike_and_leave_no_trace_after_going_back(way_back):
+    sim = ef.Simulation(auto=False)
+    keep = sim.add_obstacle(ef.Circle((0, 300), 40))
+    [prey] = sim.spawn(sim.add_flock("prey", radius=20, frozen=True), positions=[(150, 0)])
+    members = sim.spawn(red := sim.add_flock("red", ef.Square(spacing=12)), 16, at=(0, 0))
+
+    def sum_after(steps):
+        for _ in range(steps):
+            sim.step()
+        return sim.checksum()
+
+    red.formation = ef.Ring()
+    sum_after(2)
+    before_targets = sim.checkpoint()
+    undisturbed = sum_after(60)
+    for place, member in enumerate(members):
+        esper.add_component(member, ef.Target(prey if place % 2 else keep))
+    sum_after(100)
+    if way_back == "rewind":
+        sim.rewind(before_targets)
+        assert sum_after(60) == undisturbed
+    else:
+        snapshot = sim.snapshot()
+        expected = sum_after(30)
+        sim.restore(snapshot)
+        assert sum_after(30) == expected

@@ -19,6 +19,15 @@ def test_near_enough_does_not_count_through_a_wall(start, dt):
     assert position(hunter)[0] > 605 and np.linalg.norm(position(hunter) - (611, 400)) <= 30
 
 
+def test_nor_does_it_for_a_second_order():
+    sim = on_tiles(*wall_with_doors(1))
+    [boid] = send(sim, sim.add_flock("a"), [(310, 200)], (310, 200))
+    play(1.02)
+    esper.add_component(boid, ef.Target((345, 200), stop_within=50))
+    until_arrived(sim, [boid], 8)
+    assert position(boid)[0] > 336
+
+
 def test_near_enough_to_a_goal_that_is_walled_in_is_blocked():
     sim, blocked = on_tiles("." * 12, "........###.", "........#.#.", "........###.", "." * 12), Heard("boid_blocked")
     entities = send(sim, sim.add_flock("a"), [(20, 40)], (152, 40), stop_within=60)
