@@ -17,8 +17,8 @@ SQUADS = [  # name, team, color, formation, soldiers, weapon, place, facing
     ("Archers", "crown", "#b8f2e6", ef.Square(columns=8), 16, BOW, (90, 330), 0),
     ("Guard", "crown", "#8fa8ff", ef.Square(columns=6), 24, {}, (210, 170), 0),
     ("Wolves", "raiders", "#ff7b6b", ef.Wedge(), 21, {}, (820, 520), 3.3),
-    ("Boars", "raiders", "#ff5d8f", ef.Square(), 25, {}, (860, 130), 3.0),
-    ("Crows", "raiders", "#ffb45e", ef.Ring(outward=True), 18, BOW, (1130, 330), 3.14),
+    ("Boars", "raiders", "#ff5d8f", ef.Square(), 20, {}, (860, 130), 3.0),
+    ("Crows", "raiders", "#ffb45e", ef.Ring(outward=True), 14, BOW, (1130, 330), 3.14),
 ]
 
 

@@ -30,6 +30,7 @@ _FILLED = (0.0, 0.0, 0.72, 0.45)  # the share of a heap that is body, by dimensi
 _SUNK = 0.2  # radii by which the middle of the outermost may be beyond its edge
 _SEARCH = 3.0  # radians round a heap, after which it will stop at the edge of one twice as large
 _LEAST_CIRCUIT = 10.0  # radii, added to the heap's own for that
+_MET_HEAD_ON = 0.4  # stalls, after which it thinks again about which way round to go
 _INWARD = 0.25  # how much it leans on a heap as it goes round
 
 
@@ -108,7 +109,7 @@ def go_round(errands: Errands, heaps: HeapTable, row: int, toward: Vector) -> No
     """Along the edge of whatever turns it farthest out, and away from the side on which the heap is deepest."""
     company = errands.company
     aim = errands.course.aim[row]
-    if not company.side[row]:
+    if not company.side[row] or errands.progress.stalled[row] > _MET_HEAD_ON:
         company.side[row] = math.copysign(1.0, -dot(heaps.lean[_heap_of(errands, row)], left_of(aim)))
     side = company.side[row]
     tangent = unit(left_of(toward) * side + toward * _INWARD)
