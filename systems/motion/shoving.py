@@ -17,9 +17,9 @@ _EASING = 1.0  # radii: a pair closes its gap no sooner than the slower walks so
 _HOLDING = 1e-6
 _STANDING = 0.1
 _YIELDING = 2.5
-_FROM_BEHIND = 7.0  # more, when it is the one that presses. So a queue does not crush its own head.
+_FROM_BEHIND = 6.0  # more, when it is the one that presses. So a queue does not crush its own head.
 # And how much firmer it is for getting on, so that a stream is not pinched by those that wait beside it:
-_AT_SPEED = 2.0
+_AT_SPEED = 3.5
 _WITH_HEADWAY = 3.0
 
 
