@@ -14,7 +14,8 @@ SKIN = 0.02  # of the sum of the radii: relaxing aims this far out, so that its 
 _THINNEST = 0.25  # of that, for two that are trying to squeeze by
 _EASING = 1.0  # radii: a pair closes its gap no sooner than the slower walks so far, which smooths a crowd
 # How readily a body is pushed, beside one of its mass that is on its way:
-_HOLDING = 1e-6
+_HOLDING = 1e-8
+_HOLDING_BLOCKED = 1e-4  # or a crowd could push one of its own, that has given up, through a line
 _STANDING = 0.1
 _YIELDING = 2.5
 _FROM_BEHIND = 6.0  # more, when it is the one that presses. So a queue does not crush its own head.
@@ -71,7 +72,7 @@ def _give(boids: BoidTable, progress: ProgressTable, row: int, other: int, towar
     if boids.role[row] < Role.SLOT:
         ease = 1.0 * (boids.role[row] == Role.FREE)
     elif holds_against(boids, progress, row, other):
-        ease = _HOLDING
+        ease = _HOLDING_BLOCKED if progress.state[row] == Progress.BLOCKED else _HOLDING
     elif (progress.is_standing[row] or progress.has_stood[row]) and boids.team[row] == boids.team[other]:
         ease = _STANDING
     else:
